@@ -1,0 +1,15 @@
+//! All of w2vrs's work, free of Python.
+
+pub mod control;
+pub mod corpus;
+pub mod error;
+pub mod keys;
+pub mod linalg;
+pub mod nnlm;
+pub mod phrases;
+pub mod random;
+pub mod sampling;
+pub mod vectors;
+pub mod vocabulary;
+
+pub use error::{Error, Result};

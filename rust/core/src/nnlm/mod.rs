@@ -1,0 +1,1 @@
+//! The neural language model of Bengio et al. (2003).

@@ -1,0 +1,1 @@
+//! Querying, evaluating, reading and writing vectors.
