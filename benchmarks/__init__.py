@@ -1,0 +1,1 @@
+"""w2vrs beside its peers. Run `python -m benchmarks --help` from the checkout."""

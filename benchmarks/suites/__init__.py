@@ -1,0 +1,1 @@
+"""One module for each suite. Peers are imported inside the jobs that use them."""
