@@ -9,6 +9,7 @@ pub mod nnlm;
 pub mod phrases;
 pub mod random;
 pub mod sampling;
+pub mod simd;
 pub mod vectors;
 pub mod vocabulary;
 

@@ -1,0 +1,79 @@
+//! Vector routines that the kernels share. All are inlined into a function that `dispatch!` chose.
+
+use fearless_simd::prelude::*;
+
+/// eˣ to a relative error of about 2e-7. Below -87 it gives e⁻⁸⁷, never a slow subnormal number.
+#[inline(always)]
+pub fn exp<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    const LN_2_HIGH: f32 = 355.0 / 512.0;
+    const LN_2_LOW: f32 = (std::f64::consts::LN_2 - LN_2_HIGH as f64) as f32;
+    let x = x.max(-87.0).min(88.0);
+    let twos = (x * std::f32::consts::LOG2_E).round_ties_even();
+    let rest = twos.mul_add(-LN_2_LOW, twos.mul_add(-LN_2_HIGH, x));
+    let mut series = S::f32s::splat(simd, 1.0 / 720.0);
+    for coefficient in [1.0 / 120.0, 1.0 / 24.0, 1.0 / 6.0, 0.5, 1.0, 1.0] {
+        series = series.mul_add(rest, coefficient);
+    }
+    times_power_of_two::<S>(series, twos)
+}
+
+/// `value` × 2^`twos`, for whole `twos` that keep the result normal.
+#[inline(always)]
+pub fn times_power_of_two<S: Simd>(value: S::f32s, twos: S::f32s) -> S::f32s {
+    (value.bitcast::<S::i32s>() + (twos.to_int::<S::i32s>() << 23)).bitcast()
+}
+
+/// Asks for the cache line at `address`, which need not be valid.
+#[inline(always)]
+pub fn prefetch<T>(address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has SSE, and a prefetch never faults.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: a prefetch never faults, and changes no register.
+    unsafe {
+        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
+    }
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    let _ = address;
+}
+
+/// Every level that this CPU runs, the best first.
+pub fn levels() -> Vec<fearless_simd::Level> {
+    use fearless_simd::Level;
+    let best = Level::new();
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    let all = [
+        best.as_avx512().map(Level::Avx512),
+        best.as_avx2().map(Level::Avx2),
+        best.as_sse4_2().map(Level::Sse4_2),
+        Some(Level::baseline()),
+    ];
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+    let all = [Some(best)];
+    all.into_iter().flatten().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use fearless_simd::dispatch;
+
+    use super::*;
+
+    fn exp_of<S: Simd>(simd: S, x: f32) -> f32 {
+        exp(simd, S::f32s::splat(simd, x))[0]
+    }
+
+    #[test]
+    fn exp_is_accurate_at_every_level() {
+        for level in levels() {
+            for x in (-860..870).map(|tenths| tenths as f32 / 10.0) {
+                let ratio =
+                    f64::from(dispatch!(level, simd => exp_of(simd, x))) / f64::from(x).exp();
+                assert!((ratio - 1.0).abs() < 4e-7, "{level:?} at {x}: {ratio}");
+            }
+        }
+    }
+}
