@@ -1,5 +1,9 @@
+//! The module `w2vrs._core.vectors`.
+
+mod checksum;
+
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<checksum::Checksum>()
 }

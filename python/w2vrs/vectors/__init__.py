@@ -1,0 +1,5 @@
+"""Vectors by key: queries, evaluation, pictures and files."""
+
+from w2vrs.vectors._keyed_vectors import KeyedVectors
+
+__all__ = ["KeyedVectors"]
