@@ -34,6 +34,10 @@ class EncodedCorpus:
         for block in range(self.ids.block_count):
             yield from self.ids.items(block)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """It is pickled, as by a `Pipeline`'s cache, as the lists that it stands for."""
+        return list, (), None, iter(self)
+
     def __repr__(self) -> str:
         return f"<corpus of {len(self)} sentences, {self.ids.token_count} tokens>"
 
