@@ -1,0 +1,33 @@
+from collections.abc import Sequence
+from typing import Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+from w2vrs._core import Keys
+from w2vrs._core.corpus import Corpus
+from w2vrs._progress import Report
+from w2vrs._types import Floats, Key
+from w2vrs.nnlm import _Settings, _Shape
+
+__all__ = ["Network", "Trainer"]
+
+@final
+class Trainer:
+    def __new__(cls, corpus: Corpus, settings: _Settings) -> Self: ...
+    def keys(self) -> Keys: ...
+    def counts(self) -> NDArray[np.uint64]: ...
+    def train_epoch(self, report: Report | None) -> float: ...
+    def copy_weights(self) -> list[Floats]: ...
+    def take_weights(self) -> list[Floats]: ...
+
+@final
+class Network:
+    def __new__(cls, keys: Keys, shape: _Shape, arrays: Sequence[Floats]) -> Self: ...
+    def score(
+        self, corpus: Corpus, workers: int, report: Report | None
+    ) -> tuple[NDArray[np.float64], float | None]: ...
+    def next_word_chances(self, context: Sequence[Key]) -> NDArray[np.float64]: ...
+    def generate(
+        self, prompt: Sequence[Key], max_words: int, temperature: float, seed: int
+    ) -> list[int]: ...
