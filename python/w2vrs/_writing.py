@@ -5,6 +5,7 @@ import os
 import secrets
 import stat
 import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
@@ -12,6 +13,8 @@ from typing import BinaryIO
 from xopen import xopen
 
 from w2vrs._types import FilePath
+
+_SYNC_SECONDS = 0.02
 
 
 @contextmanager
@@ -32,7 +35,7 @@ def atomic_write(path: FilePath) -> Iterator[BinaryIO]:
             yield stream
     else:
         with _draft(name) as (draft, descriptor):
-            with xopen(draft, "wb", threads=0) as stream:
+            with _syncing_meanwhile(draft), xopen(draft, "wb", threads=0) as stream:
                 yield stream
             os.fsync(descriptor.fileno())
             descriptor.close()
@@ -80,6 +83,28 @@ def _draft(name: str) -> Iterator[tuple[str, BinaryIO]]:
     finally:
         with suppress(OSError):
             os.unlink(draft)
+
+
+@contextmanager
+def _syncing_meanwhile(draft: str) -> Iterator[None]:
+    """Keeps the disk busy while the file is written, so that the last sync has little left."""
+    ended = threading.Event()
+
+    def sync() -> None:
+        # Any fault is also reported to the descriptor that makes the last sync.
+        with suppress(OSError), open(draft, "r+b") as own:
+            while not ended.wait(_SYNC_SECONDS):
+                os.fsync(own.fileno())
+
+    thread = threading.Thread(target=sync)
+    with suppress(RuntimeError):  # No thread can start as Python exits, and none is needed.
+        thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        if thread.ident is not None:
+            thread.join()
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from w2vrs import _checks
 from w2vrs._core import Keys
 from w2vrs._saved import Saved, State, key_arrays
 from w2vrs._types import Floats, Key
@@ -123,6 +124,29 @@ class Table(Saved):
 
     def _rows(self, name: str, keys: Iterable[Key]) -> NDArray[np.int64]:
         return np.array([self._row(key) for key in key_list(name, keys)], np.int64)
+
+    def _restricted(self, restrict_vocab: int | None) -> int:
+        """How many of the first rows count."""
+        if restrict_vocab is None:
+            return len(self)
+        return min(len(self), _checks.integer("restrict_vocab", restrict_vocab, 1))
+
+    def _vector_of(self, term: Any) -> Floats:
+        return self._vectors[self._row(term)] if is_key(term) else self._as_vector(term)
+
+    def _as_vector(self, given: Any, ndim: int = 1) -> Floats:
+        """The user's own vector, or with `ndim=2` their rows, checked."""
+        array = np.asarray(given)
+        if array.dtype.kind not in "iuf" or not array.ndim:
+            raise TypeError(f"expected a key (str or int) or a vector, not {given!r:.60}")
+        if array.shape[ndim - 1 :] != (self.vector_size,):
+            raise ValueError(
+                f"a vector must have {self.vector_size} values, but the shape is {array.shape}"
+            )
+        vector: Floats = np.require(array, np.float32, ["C", "A"])
+        if vector.size and not np.isfinite([vector.min(), vector.max()]).all():
+            raise ValueError("a vector holds nan or inf; give finite ones")
+        return vector
 
     def _missing(self, key: Key) -> KeyError:
         if isinstance(key, str):

@@ -1,0 +1,44 @@
+//! Sharing out jobs of a few milliseconds, for which starting a pool would cost too much.
+
+use std::panic::resume_unwind;
+use std::sync::Mutex;
+
+use crate::Result;
+
+/// Does the tasks on this thread and up to `threads - 1` new ones, and gives each thread's state.
+///
+/// A thread sees its tasks in their order, and the error is that of the first task that fails.
+pub fn spread<Task, State: Send>(
+    threads: usize,
+    tasks: impl Iterator<Item = Task> + Send,
+    new_state: impl Fn() -> State + Sync,
+    work: impl Fn(&mut State, Task) -> Result<()> + Sync,
+) -> Result<Vec<State>> {
+    let tasks = Mutex::new(tasks.enumerate());
+    let next_task = || tasks.lock().unwrap().next();
+    let run = || {
+        let mut state = new_state();
+        while let Some((number, task)) = next_task() {
+            work(&mut state, task).map_err(|error| (number, error))?;
+        }
+        Ok(state)
+    };
+    let mut outcomes: Vec<_> = std::thread::scope(|scope| {
+        // The others do the share of a thread that cannot be started.
+        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, run).ok();
+        let helpers: Vec<_> = (1..threads).map_while(spawn).collect();
+        let own = run();
+        let joined = helpers.into_iter().map(|helper| helper.join());
+        joined
+            .map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic)))
+            .chain([own])
+            .collect()
+    });
+    outcomes.sort_by_key(|outcome| outcome.as_ref().err().map(|&(number, _)| number));
+    outcomes.into_iter().map(|outcome| outcome.map_err(|(_, error)| error)).collect()
+}
+
+/// `0..len` in pieces of `step`.
+pub fn ranges(len: usize, step: usize) -> impl Iterator<Item = std::ops::Range<usize>> {
+    (0..len).step_by(step).map(move |start| start..len.min(start + step))
+}
