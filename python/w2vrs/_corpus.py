@@ -4,7 +4,7 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -48,6 +48,8 @@ def read_corpus(
     check_codec(encoding, errors)
     if isinstance(corpus, EncodedCorpus):
         return corpus.ids
+    if getattr(corpus, "ndim", None) == 2 and hasattr(corpus, "__array__"):
+        corpus = np.asanyarray(_items(corpus))  # A tensor's padding is an array's.
     builder = CorpusBuilder(workers)
     with progress_bar(progress, "reading", "sentences") as report:
         if isinstance(corpus, np.ndarray) and corpus.ndim == 2 and _fits_int64(corpus):
@@ -99,7 +101,7 @@ def add_text(builder: CorpusBuilder, blocks: Iterable[str], report: Report | Non
     builder.end_text()
 
 
-def _items(corpus: Iterable[Any]) -> Iterable[Any]:
+def _items(corpus: Any) -> Iterable[Any]:
     """Refuses what would iterate as something other than its sentences."""
     kind = type(corpus).__name__
     if hasattr(corpus, "columns"):
@@ -110,7 +112,7 @@ def _items(corpus: Iterable[Any]) -> Iterable[Any]:
         isinstance(corpus, Iterable) or hasattr(corpus, "__getitem__")
     ):
         raise TypeError(f"a corpus is {_KINDS}, not {kind}")
-    return corpus
+    return cast(Iterable[Any], corpus)
 
 
 def _fits_int64(rows: np.ndarray[Any, Any]) -> bool:
@@ -125,7 +127,8 @@ def _add_rows(builder: CorpusBuilder, rows: np.ndarray[Any, Any], report: Report
     step = max(1, _VALUES_AT_ONCE // max(1, rows.shape[1]))
     for start in range(0, len(rows), step):
         part = rows[start : start + step].astype(np.int64)
-        builder.add_rows(part)
+        # A masked array is padded by its mask.
+        builder.add_rows(part.filled(-1) if hasattr(part, "filled") else part)
         if report:
             report(len(part))
 

@@ -43,10 +43,9 @@ def decoded(blocks: Iterable[bytes], path: FilePath, encoding: str, errors: str)
     try:
         for block in codecs.iterdecode(blocks, encoding, errors):
             text = line_ends.decode(block)
-            # UTF-16 without a byte-order mark is valid UTF-8 but for these.
-            if (nul := text.find("\0")) >= 0:
+            if (nul := text.find("\0")) >= 0 and not _nuls_are_stray(text):
                 line += text.count("\n", 0, nul)
-                raise UnicodeError("it holds a NUL, as UTF-16 and binary files do")
+                raise UnicodeError("it holds NULs, as UTF-16 and binary files do")
             line += text.count("\n")
             yield text
     except UnicodeError as cause:
@@ -61,6 +60,11 @@ def decoded(blocks: Iterable[bytes], path: FilePath, encoding: str, errors: str)
             'such as "cp1252", "gb18030" or "utf-16", or errors="replace"'
         ) from None
     yield line_ends.decode("", final=True)
+
+
+def _nuls_are_stray(text: str) -> bool:
+    """UTF-16 can be valid UTF-8, with a NUL to each space; archives and lost data hold runs."""
+    return 2 * text.count("\0") < text.count(" ") + text.count("\n") and "\0" * 8 not in text
 
 
 def text_blocks(path: FilePath, encoding: str, errors: str) -> Iterator[str]:

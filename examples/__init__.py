@@ -1,0 +1,1 @@
+"""Short programs that use w2vrs, each a script of its own."""
