@@ -42,16 +42,15 @@ class Phrases(Estimator[_Found]):
     """Finds words that follow each other more often than chance would have it, and joins them.
 
     Args:
-        min_count: A pair that is seen fewer times is no phrase.
-        threshold: A phrase scores above this. By default 10, or 0.5 for NPMI.
+        min_count: a pair that is seen fewer times is no phrase
+        threshold: a phrase scores above this; by default 10, or 0.5 for NPMI
         scoring: "default" is word2phrase's score; "npmi" is normalised pointwise mutual
-            information, from -1 to 1.
-        delimiter: What goes between a phrase's words.
-        connector_words: Words such as "of", which may stand inside a phrase but not at its ends.
-        passes: Each pass joins pairs of what the one before it left, so two find phrases of up to
-            four words.
-        workers: Threads. By default every CPU that this process may use.
-        progress: Whether to draw a progress bar. By default only on a terminal or in a notebook.
+            information, from -1 to 1
+        delimiter: what goes between a phrase's words
+        connector_words: words such as "of", which may stand inside a phrase but not at its ends
+        passes: each joins pairs of what the one before it left, so two can join four words
+        workers: threads; by default, every CPU that this process may use
+        progress: whether to draw progress bars; by default, on a terminal or in a notebook
     """
 
     _kind = "Phrases"

@@ -46,7 +46,7 @@ def add_vector_choice(parser: Parser) -> None:
     parser.add_argument(
         "--vectors",
         choices=("words", "documents"),
-        help="which of a Doc2Vec model's vectors (default: documents, unless only words are asked for)",
+        help="which of a Doc2Vec model's vectors (default: documents, unless a query has none)",
     )
 
 

@@ -38,7 +38,7 @@ def settings_of(options: argparse.Namespace, model: type) -> dict[str, Any]:
 
 def _descriptions(model: type) -> dict[str, str]:
     """The "Args:" sections of the class and its bases. `a, b: text` describes two keywords."""
-    described = {}
+    described: dict[str, str] = {}
     for cls in reversed(model.__mro__):
         section = inspect.cleandoc(cls.__doc__ or "").partition("Args:\n")[2]
         for names, text in re.findall(r"(?m)^ {4}(\w[\w, ]*): (.*(?:\n {5,}.*)*)", section):

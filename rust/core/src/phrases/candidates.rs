@@ -11,7 +11,7 @@ use crate::corpus::{BREAK, Corpus};
 /// The ids that a thread takes at a time.
 const PIECE_IDS: u64 = 1 << 16;
 /// The pieces whose results are held at once.
-const ROUND_PIECES: u64 = 16;
+const ROUND_PIECES: u64 = 32;
 
 /// Calls `visit` with each candidate's start and ids, in order. Neighbours share a word.
 #[inline(always)]

@@ -123,7 +123,7 @@ mod tests {
     #[test]
     fn pieces_and_rounds_cut_no_phrase() {
         // Five ids a repeat, so phrases lie across edges in every way; then a run of three pieces.
-        let (repeats, run) = (250_000, 200_000);
+        let (repeats, run) = (450_000, 200_000);
         let text = format!("{}\nx {}y\n", "a of b c d ".repeat(repeats), "of ".repeat(run));
         let (corpus, control, mut model) =
             (corpus_of(&text), Control::default(), with_connector_of());
