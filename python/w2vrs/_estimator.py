@@ -101,8 +101,10 @@ class Estimator(Saved, Generic[Learned]):
 
     def _to_state(self) -> State:
         state = self._learned_to_state(self._fitted)
-        settings = {name: _as_json(value) for name, value in self.get_params().items()}
-        return State({**state.meta, "settings": settings}, state.arrays)
+        return State({**state.meta, "settings": self._saved_params()}, state.arrays)
+
+    def _saved_params(self) -> dict[str, object]:
+        return {name: _as_json(value) for name, value in self.get_params().items()}
 
     @classmethod
     def _from_state(cls, state: State) -> Self:

@@ -111,13 +111,12 @@ impl Corpus {
         self.0.block_count()
     }
 
-    #[getter]
-    fn has_pair(&self) -> bool {
-        self.0.has_pair()
+    fn has_pair(&self, py: Python<'_>, known: &Keys) -> PyResult<bool> {
+        job::watched(py, None, |control| self.0.has_pair(&known.0, control))
     }
 
     fn keys(&self) -> Keys {
-        Keys(Arc::new(self.0.keys().clone()))
+        Keys(self.0.shared_keys())
     }
 
     fn counts<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u64>> {

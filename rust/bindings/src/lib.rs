@@ -7,6 +7,7 @@ mod job;
 mod keys;
 mod nnlm;
 mod phrases;
+mod training;
 mod vectors;
 
 use pyo3::prelude::*;
@@ -27,6 +28,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
         ("corpus", corpus::register),
         ("nnlm", nnlm::register),
         ("phrases", phrases::register),
+        ("training", training::register),
         ("vectors", vectors::register),
     ];
     let imported = module.py().import("sys")?.getattr("modules")?;

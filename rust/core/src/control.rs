@@ -64,6 +64,14 @@ impl std::ops::AddAssign for MeanLoss {
     }
 }
 
+impl std::iter::Sum for MeanLoss {
+    fn sum<I: Iterator<Item = Self>>(losses: I) -> Self {
+        let mut total = Self::default();
+        losses.for_each(|loss| total += loss);
+        total
+    }
+}
+
 /// The CPUs that this process may use, within its affinity mask and container quota.
 pub fn available_cpus() -> usize {
     std::thread::available_parallelism().map_or(1, usize::from)

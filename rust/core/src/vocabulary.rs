@@ -79,6 +79,17 @@ impl Vocabulary {
     }
 }
 
+/// The words of several corpora that follow each other, and their counts, as if they were one.
+pub fn pooled<'a>(parts: impl Iterator<Item = (&'a Keys, &'a [u64])>) -> Result<(Keys, Vec<u64>)> {
+    let (mut keys, mut counts) = (Keys::default(), Vec::new());
+    for (key, count) in parts.flat_map(|(keys, counts)| keys.iter().zip(counts)) {
+        let id = keys.intern(key)? as usize;
+        counts.resize(keys.len(), 0);
+        counts[id] += count;
+    }
+    Ok((keys, counts))
+}
+
 /// For each key of `seen`, its row in `known`, or [`NO_ROW`].
 pub fn rows_of(seen: &Keys, known: &Keys) -> Vec<u32> {
     seen.iter().map(|key| known.find(key).unwrap_or(NO_ROW)).collect()

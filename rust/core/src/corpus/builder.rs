@@ -1,6 +1,7 @@
 //! Turns text or tokens into a [`Corpus`].
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
@@ -16,6 +17,7 @@ const PENDING_IDS: usize = 1 << 16;
 
 pub struct CorpusBuilder {
     corpus: Corpus,
+    keys: Keys,
     workers: usize,
     /// Text that is not split yet, since its last word may go on.
     tail: Vec<u8>,
@@ -49,15 +51,15 @@ impl Piece {
 impl CorpusBuilder {
     pub fn new(workers: usize) -> Self {
         let corpus = Corpus {
-            keys: Keys::default(),
+            keys: Arc::default(),
             counts: Vec::new(),
             ids: IdStore::default(),
             items: 0,
             items_before_block: Vec::new(),
-            has_pair: false,
         };
         Self {
             corpus,
+            keys: Keys::default(),
             workers,
             tail: Vec::new(),
             line_is_open: false,
@@ -97,7 +99,7 @@ impl CorpusBuilder {
     /// Threads look up the known words. New ones are few, and are numbered afterwards, in order.
     fn add_whole_words(&mut self, text: &[u8]) -> Result<()> {
         let texts = split::pieces(text, PIECE_BYTES);
-        let split = |text: &&[u8]| Piece::split(text, &self.corpus.keys);
+        let split = |text: &&[u8]| Piece::split(text, &self.keys);
         let pieces: Vec<Piece> = match self.workers.min(texts.len()) {
             0 | 1 => texts.iter().map(split).collect(),
             workers => with_pool(workers, || Ok(texts.par_iter().map(split).collect()))?,
@@ -114,7 +116,7 @@ impl CorpusBuilder {
     /// The id of a token, for [`Self::add_ids`]. Call it in order of first appearance.
     #[inline]
     pub fn intern(&mut self, token: &[u8]) -> Result<u32> {
-        if token == BREAK_TOKEN { Ok(BREAK) } else { self.corpus.keys.intern(token) }
+        if token == BREAK_TOKEN { Ok(BREAK) } else { self.keys.intern(token) }
     }
 
     #[inline]
@@ -135,8 +137,8 @@ impl CorpusBuilder {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let Self { corpus, pending, last_id, .. } = self;
-        corpus.counts.resize(corpus.keys.len(), 0);
+        let Self { corpus, keys, pending, last_id, .. } = self;
+        corpus.counts.resize(keys.len(), 0);
         for (offset, &id) in (corpus.ids.len()..).zip(&*pending) {
             if offset % BLOCK_LEN == 0 {
                 corpus.items_before_block.push(corpus.items);
@@ -146,8 +148,6 @@ impl CorpusBuilder {
                 None => corpus.items += u64::from(id == END),
             }
         }
-        let mut pairs = std::iter::once(&*last_id).chain(&*pending).zip(&*pending);
-        corpus.has_pair = corpus.has_pair || pairs.any(|(&a, &b)| a < BREAK && b < BREAK);
         *last_id = pending.last().copied().unwrap_or(*last_id);
         corpus.ids.extend(pending)?;
         pending.clear();
@@ -161,6 +161,6 @@ impl CorpusBuilder {
             self.end_item()?;
             self.flush()?;
         }
-        Ok(self.corpus)
+        Ok(Corpus { keys: Arc::new(self.keys), ..self.corpus })
     }
 }

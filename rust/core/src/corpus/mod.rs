@@ -5,14 +5,17 @@ mod split;
 mod store;
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use rayon::prelude::*;
 use xxhash_rust::xxh3::Xxh3;
 
 pub use builder::CorpusBuilder;
 use store::IdStore;
 
 use crate::Result;
-use crate::control::Control;
+use crate::control::{Control, with_pool};
+use crate::error::try_zeros;
 use crate::keys::Keys;
 
 /// Follows every item: a line, a sentence or a document.
@@ -26,12 +29,11 @@ pub const BLOCK_LEN: u64 = 8192;
 
 /// Ids index `keys`, which are in order of first appearance, or are [`END`] or [`BREAK`].
 pub struct Corpus {
-    keys: Keys,
+    keys: Arc<Keys>,
     counts: Vec<u64>,
     ids: IdStore,
     items: u64,
     items_before_block: Vec<u64>,
-    has_pair: bool,
 }
 
 /// Whole items that follow each other.
@@ -53,6 +55,10 @@ impl Corpus {
         &self.keys
     }
 
+    pub fn shared_keys(&self) -> Arc<Keys> {
+        self.keys.clone()
+    }
+
     pub fn counts(&self) -> &[u64] {
         &self.counts
     }
@@ -70,9 +76,22 @@ impl Corpus {
         self.items
     }
 
-    /// Whether any sentence holds two tokens.
-    pub fn has_pair(&self) -> bool {
-        self.has_pair
+    /// Whether any sentence holds two of the `known` words.
+    pub fn has_pair(&self, known: &Keys, control: &Control) -> Result<bool> {
+        let (mut buffer, mut has_one) = (Vec::new(), false);
+        for block in 0..self.block_count() {
+            control.check()?;
+            for &id in self.read(self.block_range(block), &mut buffer)? {
+                if id >= BREAK {
+                    has_one = false;
+                } else if known.find(self.keys.get(id)).is_some()
+                    && std::mem::replace(&mut has_one, true)
+                {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
     }
 
     pub fn block_count(&self) -> usize {
@@ -109,6 +128,36 @@ impl Corpus {
             |ids: &[u32]| ids.iter().rposition(|&id| id == END).map_or(0, |at| at + 1);
         let start = after_last_end(&ids[..(own.start - from) as usize]);
         Ok(Batch { first_item, ids: &ids[start..after_last_end(ids)] })
+    }
+
+    /// `width` values for each item. Threads call `fill` with a batch and with its items' values.
+    pub fn map_batches<T: bytemuck::Zeroable + Send>(
+        &self,
+        width: usize,
+        workers: usize,
+        control: &Control,
+        fill: impl Fn(Batch, &mut [T]) -> Result<()> + Sync,
+    ) -> Result<Vec<T>> {
+        let mut values = try_zeros(self.items as usize, width)?;
+        let mut rest = &mut values[..];
+        let ends = self.items_before_block.iter().skip(1).chain([&self.items]);
+        let lens = self
+            .items_before_block
+            .iter()
+            .zip(ends)
+            .map(|(start, end)| (end - start) as usize * width);
+        let parts: Vec<_> = lens.filter_map(|len| rest.split_off_mut(..len)).enumerate().collect();
+        let fill = |(block, values)| {
+            fill(self.batch(block, &mut Vec::new())?, values)?;
+            control.advance(self.block_range(block).count() as u64)
+        };
+        match workers.min(parts.len()) {
+            0 | 1 => parts.into_iter().try_for_each(fill)?,
+            workers => {
+                with_pool(workers, || parts.into_par_iter().with_max_len(1).try_for_each(fill))?
+            }
+        }
+        Ok(values)
     }
 
     /// Equal for equal tokens, however they were read.

@@ -1,0 +1,301 @@
+//! The one step of every model, on SIMD lanes.
+//!
+//! For each input x and output θ with label L, g = rate·(L − σ(x·θ)). Then θ += g·x, and x's sink
+//! gains g·θ. Within a block of inputs × outputs, all of that is from the values before the block.
+
+use std::marker::PhantomData;
+
+use fearless_simd::prelude::*;
+
+use super::shared::{PrivateRows, Row, View};
+use crate::Result;
+use crate::control::MeanLoss;
+use crate::huffman::Target;
+use crate::simd::exp;
+
+pub const BLOCK_INPUTS: usize = 16;
+/// Their values and their changes fill AVX2's registers.
+pub const BLOCK_OUTPUTS: usize = 6;
+/// The lanes that one input's dot products take.
+const GROUP: usize = 8;
+/// σ is taken as 0 or 1 beyond this.
+const CLIP: f32 = 6.0;
+
+/// A block's inputs: for each, the row that holds x and the sink that takes its gradient.
+pub struct Inputs<'a> {
+    rows: [(Row, Row); BLOCK_INPUTS],
+    len: usize,
+    stride: usize,
+    borrow: PhantomData<&'a ()>,
+}
+
+impl<'a> Inputs<'a> {
+    /// At most [`BLOCK_INPUTS`] rows, which take their own gradients.
+    #[inline(always)]
+    pub fn rows(view: &'a View, ids: &[u32]) -> Self {
+        let mut rows = [(Row::NONE, Row::NONE); BLOCK_INPUTS];
+        for (row, &id) in rows[..ids.len()].iter_mut().zip(ids) {
+            *row = view.row_and_sink(id);
+        }
+        Self { rows, len: ids.len(), stride: view.stride(), borrow: PhantomData }
+    }
+
+    #[inline(always)]
+    fn pairs(&self) -> &[(Row, Row)] {
+        &self.rows[..self.len]
+    }
+}
+
+/// An input that is made from several rows, and its gradient.
+pub struct Combined(PrivateRows);
+
+impl Combined {
+    pub fn new(stride: usize) -> Result<Self> {
+        PrivateRows::zeros(2, stride).map(Self)
+    }
+
+    #[inline(always)]
+    pub fn clear<S: Simd>(&self, simd: S) {
+        for column in columns::<S>(self.0.stride()) {
+            // SAFETY: both rows are ours, and `stride` long.
+            unsafe {
+                self.0.row(0).store::<S>(column, S::f32s::splat(simd, 0.0));
+                self.0.row(1).store::<S>(column, S::f32s::splat(simd, 0.0));
+            }
+        }
+    }
+
+    /// Adds `scale` × each of `rows` to a slot of x.
+    #[inline(always)]
+    pub fn gather<S: Simd>(&self, simd: S, rows: &Inputs, slot: usize, scale: f32) {
+        let (x, offset) = (self.0.row(0), self.offset(rows, slot));
+        for column in columns::<S>(rows.stride) {
+            // SAFETY: `offset` has checked that the slot lies within x.
+            unsafe {
+                let mut sum = S::f32s::splat(simd, 0.0);
+                for (row, _) in rows.pairs() {
+                    sum += row.load(simd, column);
+                }
+                x.store::<S>(offset + column, sum.mul_add(scale, x.load(simd, offset + column)));
+            }
+        }
+    }
+
+    /// Adds a slot of the gradient, undivided, to each of `rows`.
+    #[inline(always)]
+    pub fn scatter<S: Simd>(&self, simd: S, rows: &Inputs, slot: usize) {
+        let (gradient, offset) = (self.0.row(1), self.offset(rows, slot));
+        for column in columns::<S>(rows.stride) {
+            // SAFETY: as in `gather`, and sinks may be written to.
+            unsafe {
+                let change = gradient.load(simd, offset + column);
+                for (_, sink) in rows.pairs() {
+                    sink.store::<S>(column, sink.load(simd, column) + change);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn offset(&self, rows: &Inputs, slot: usize) -> usize {
+        assert!((slot + 1) * rows.stride <= self.0.stride());
+        slot * rows.stride
+    }
+
+    #[inline(always)]
+    pub fn as_input(&self) -> Inputs<'_> {
+        let rows = [(self.0.row(0), self.0.row(1)); BLOCK_INPUTS];
+        Inputs { rows, len: 1, stride: self.0.stride(), borrow: PhantomData }
+    }
+}
+
+/// Steps `inputs` against `targets`, [`BLOCK_OUTPUTS`] at a time, and adds to `loss` if it is given.
+#[inline(never)]
+pub fn step<S: Simd>(
+    simd: S,
+    inputs: &Inputs,
+    outputs: &View,
+    targets: &[Target],
+    rate: f32,
+    mut loss: Option<&mut MeanLoss>,
+) {
+    assert_eq!(inputs.stride, outputs.stride());
+    simd.vectorize(
+        #[inline(always)]
+        || {
+            for targets in targets.chunks(BLOCK_OUTPUTS) {
+                let loss = loss.as_deref_mut();
+                match targets.len() {
+                    1 => block::<S, 1>(simd, inputs, outputs, targets, rate, loss),
+                    2 => block::<S, 2>(simd, inputs, outputs, targets, rate, loss),
+                    3 => block::<S, 3>(simd, inputs, outputs, targets, rate, loss),
+                    4 => block::<S, 4>(simd, inputs, outputs, targets, rate, loss),
+                    5 => block::<S, 5>(simd, inputs, outputs, targets, rate, loss),
+                    _ => block::<S, BLOCK_OUTPUTS>(simd, inputs, outputs, targets, rate, loss),
+                }
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn block<S: Simd, const K: usize>(
+    simd: S,
+    inputs: &Inputs,
+    outputs: &View,
+    targets: &[Target],
+    rate: f32,
+    loss: Option<&mut MeanLoss>,
+) {
+    let (pairs, stride, lanes) = (inputs.pairs(), inputs.stride, S::f32s::LEN);
+    let (mut thetas, mut labels) = ([Row::NONE; K], 0);
+    for k in 0..K {
+        thetas[k] = outputs.row(targets[k].row());
+        labels |= u32::from(targets[k].label()) << k;
+    }
+
+    // First the dot products, a group of lanes an input; then, in their place, each g.
+    let mut scores = [[0.0; GROUP]; BLOCK_INPUTS];
+    let mut done = 0;
+    // SAFETY: all rows are alive, and `stride` long.
+    unsafe {
+        while lanes == 2 * GROUP && done + 2 <= pairs.len() {
+            dots::<S, K, 2>(
+                simd,
+                &pairs[done..],
+                thetas,
+                stride,
+                scores[done..].as_flattened_mut(),
+            );
+            done += 2;
+        }
+        for done in done..pairs.len() {
+            dots::<S, K, 1>(
+                simd,
+                &pairs[done..],
+                thetas,
+                stride,
+                scores[done..].as_flattened_mut(),
+            );
+        }
+    }
+    if let Some(loss) = loss {
+        add_loss(loss, &scores[..pairs.len()], targets);
+    }
+    for column in columns::<S>(pairs.len() * GROUP) {
+        let values = &mut scores.as_flattened_mut()[column..][..lanes];
+        let bits = S::u32s::from_fn(simd, |lane| 1 << ((column + lane) % GROUP));
+        let label =
+            (bits & labels).simd_eq(0).select(S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 1.0));
+        ((label - sigmoid(simd, S::f32s::from_slice(simd, values))) * rate).store_slice(values);
+    }
+
+    // SAFETY: as above; sinks may be written to, and so may outputs that are not still.
+    unsafe {
+        if outputs.is_still() {
+            update::<S, K, false>(simd, pairs, thetas, stride, &scores);
+        } else {
+            update::<S, K, true>(simd, pairs, thetas, stride, &scores);
+        }
+    }
+}
+
+/// The dot products of the first `M` inputs with `thetas`.
+///
+/// # Safety
+/// All rows are alive, and `stride` long.
+#[inline(always)]
+unsafe fn dots<S: Simd, const K: usize, const M: usize>(
+    simd: S,
+    inputs: &[(Row, Row)],
+    thetas: [Row; K],
+    stride: usize,
+    scores: &mut [f32],
+) {
+    let (inputs, lanes) = (&inputs[..M], S::f32s::LEN);
+    let mut sums = [S::f32s::splat(simd, 0.0); 2 * GROUP];
+    for column in columns::<S>(stride) {
+        for k in 0..K {
+            for m in 0..M {
+                // SAFETY: the caller's promise.
+                let (x, theta) =
+                    unsafe { (inputs[m].0.load(simd, column), thetas[k].load(simd, column)) };
+                sums[m * GROUP + k] = x.mul_add(theta, sums[m * GROUP + k]);
+            }
+        }
+    }
+    // Each pass adds neighbouring lanes and packs two vectors into one, until a lane is a sum.
+    fold_pairs::<S, 8>(&mut sums);
+    fold_pairs::<S, 4>(&mut sums);
+    if lanes >= 8 {
+        fold_pairs::<S, 2>(&mut sums);
+    }
+    if lanes >= 16 {
+        fold_pairs::<S, 1>(&mut sums);
+    }
+    for vector in 0..GROUP.div_ceil(lanes) {
+        sums[vector].store_slice(&mut scores[vector * lanes..][..lanes]);
+    }
+}
+
+#[inline(always)]
+fn fold_pairs<S: Simd, const PAIRS: usize>(sums: &mut [S::f32s; 2 * GROUP]) {
+    for pair in 0..PAIRS {
+        let (even, odd) = sums[2 * pair].deinterleave(sums[2 * pair + 1]);
+        sums[pair] = even + odd;
+    }
+}
+
+#[inline(always)]
+fn sigmoid<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
+    let (zero, one) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 1.0));
+    let unclipped = one / (one + exp(simd, -x));
+    x.simd_lt(-CLIP).select(zero, x.simd_gt(CLIP).select(one, unclipped))
+}
+
+/// # Safety
+/// All rows are alive, and `stride` long. Sinks may be written to, and `thetas` if they `MOVE`.
+#[inline(always)]
+unsafe fn update<S: Simd, const K: usize, const MOVE: bool>(
+    simd: S,
+    inputs: &[(Row, Row)],
+    thetas: [Row; K],
+    stride: usize,
+    gradients: &[[f32; GROUP]; BLOCK_INPUTS],
+) {
+    for column in columns::<S>(stride) {
+        let mut values = [S::f32s::splat(simd, 0.0); K];
+        let mut changes = values;
+        // SAFETY: the caller's promise.
+        unsafe {
+            for k in 0..K {
+                values[k] = thetas[k].load(simd, column);
+            }
+            for ((x, sink), gradients) in inputs.iter().zip(gradients) {
+                let (x, mut sum) = (x.load(simd, column), sink.load(simd, column));
+                for k in 0..K {
+                    sum = values[k].mul_add(gradients[k], sum);
+                    changes[k] = x.mul_add(gradients[k], changes[k]);
+                }
+                sink.store::<S>(column, sum);
+            }
+            for k in (0..K).filter(|_| MOVE) {
+                // Loaded afresh, since a row that was drawn twice gets both changes.
+                thetas[k].store::<S>(column, thetas[k].load(simd, column) + changes[k]);
+            }
+        }
+    }
+}
+
+#[cold]
+fn add_loss(loss: &mut MeanLoss, dots: &[[f32; GROUP]], targets: &[Target]) {
+    for (target, &dot) in dots.iter().flat_map(|dots| targets.iter().zip(dots)) {
+        *loss += MeanLoss { sum: f64::from(target.loss(dot)), terms: 1 };
+    }
+}
+
+/// Where each vector of a row starts.
+#[inline(always)]
+fn columns<S: Simd>(len: usize) -> impl Iterator<Item = usize> {
+    (0..len.div_ceil(S::f32s::LEN)).map(|vector| vector * S::f32s::LEN)
+}
