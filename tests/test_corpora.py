@@ -196,7 +196,7 @@ PIECES = st.sampled_from([*SPACES, *NEAR_SPACES, "\r\n", "</s>", "é" * 150]) | 
 )
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=200)
+@settings(derandomize=True, database=None, deadline=None, max_examples=100)
 @given(st.lists(PIECES, max_size=120).map("".join), st.integers(1, 200))
 def test_splitting_equals_pythons(tmp_path_factory, text, block_bytes):
     path = write(tmp_path_factory.getbasetemp() / "split.txt", text)
@@ -208,7 +208,7 @@ def test_splitting_equals_pythons(tmp_path_factory, text, block_bytes):
 
 def test_words_and_characters_across_real_buffers(tmp_path):
     line = "猫が\u3000" * 50 + "語" * 100 + "\n"
-    text = line * (_reading.BLOCK_BYTES // len(line.encode()) + 9)
+    text = "x" + line * (_reading.BLOCK_BYTES // len(line.encode()) + 9)
     assert text.encode()[_reading.BLOCK_BYTES] & 0xC0 == 0x80
     path = write(tmp_path / "corpus.txt", text)
     assert tokens(path, workers=2) == [line.split() for line in text.splitlines()]

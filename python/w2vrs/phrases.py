@@ -135,7 +135,7 @@ class Phrases(Estimator[_Found]):
             raise TypeError(f"delimiter must be a str, not {self.delimiter!r}")
         table = PhraseTable(connectors, len(connectors), self.delimiter, [])
         ids = self._read(corpus, encoding, errors)
-        if not ids.has_pair:
+        if not ids.has_pair(ids.keys()):
             raise ValueError(
                 f"no sentence holds two words ({ids.token_count} tokens in {ids.item_count} "
                 "sentences); give a sentence a line, with spaces between its words"

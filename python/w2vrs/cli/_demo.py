@@ -14,7 +14,7 @@ _NOT_THE_LIBRARY = {"site-packages", "dist-packages", "test", "tests", "idle_tes
 # A string that opens a module, or follows the colon of a `def` or `class`.
 _DOCSTRING = re.compile(r'(?:\A(?:#.*\n|\s)*|:\n\s*)r?"""((?s:.*?))"""')
 _QUERIES = ("directory", "integer", "socket", "thread", "exception", "month", "unicode", "windows")
-_EPOCHS = 30
+_EPOCHS = 20
 
 
 def run_demo(parser: Parser, arguments: Sequence[str]) -> None:
@@ -26,7 +26,7 @@ def run_demo(parser: Parser, arguments: Sequence[str]) -> None:
     words = sum(len(line.split()) for line in lines)
     print(f"Training on {words:,} words from the standard library's docstrings.", flush=True)
     start = time.perf_counter()
-    wv = Word2Vec(sg=True, epochs=_EPOCHS).fit(lines).wv
+    wv = Word2Vec(epochs=_EPOCHS, min_count=15).fit(lines).wv
     seconds = time.perf_counter() - start
     print(
         f"{len(wv):,} vectors, {_EPOCHS} epochs in {seconds:.1f} s: "

@@ -1,10 +1,12 @@
 """`train` and `infer`."""
 
 import inspect
+import os
 import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import w2vrs
@@ -57,18 +59,22 @@ def run_train(parser: Parser, arguments: Sequence[str]) -> None:
     given = {name: value for name in fit_keywords if (value := getattr(options, name))}
     if options.save_vocab and options.model == "doc2vec" and not _files.has_word_vectors(model):
         raise ValueError("plain DBOW keeps no words; add --dbow-words, or drop --save-vocab")
-    corpus = _files.corpus_files(options.corpus)
+    # A cluster's files need not be on this machine.
+    names = [name for name in options.corpus if "client" not in given or os.path.exists(name)]
+    inputs = _files.corpus_files(names)
     if "valid" in given:
         given["valid"] = _files.corpus_files([given["valid"]])
-    inputs = [*corpus, *given.get("valid", ()), given.get("init")]
-    _files.check_outputs([options.output, options.save_vocab, given.get("checkpoint")], inputs)
+    _files.check_outputs(
+        [options.output, options.save_vocab, given.get("checkpoint")],
+        [*inputs, *given.get("valid", ()), given.get("init")],
+    )
     if "init" in given:
         given["init"] = _files.vectors_of(_files.load_file(given["init"]), "words")
     start = time.perf_counter()
     with ExitStack() as stack:
         if "client" in given:
             given["client"] = stack.enter_context(_dask_client(given["client"]))
-        model.fit(corpus, **_files.text_keywords(options), **given)
+        model.fit(list(map(Path, options.corpus)), **_files.text_keywords(options), **given)
     _files.save_output(model, options)
     if options.save_vocab:
         _files.write_table(options.save_vocab, model.wv, model.wv.counts)
