@@ -49,9 +49,7 @@ def read_analogies(path: FilePath, encoding: str, errors: str) -> dict[str, list
 def read_pairs(path: FilePath, encoding: str, errors: str, delimiter: str | None) -> list[Pair]:
     """Two words a row, and the first column of numbers after them. Headings are passed over."""
     lines = [(n, line) for n, line in _lines(path, encoding, errors) if not re.match('"?#', line)]
-    sample = [line for _, line in lines[:_LINES_SAMPLED]]
-    if delimiter is None:
-        delimiter = max(_DELIMITERS, key=lambda d: sum(_is_scored(_fields(s, d)) for s in sample))
+    delimiter = delimiter or _find_delimiter([line for _, line in lines[:_LINES_SAMPLED]])
     rows = [(n, fields) for n, line in lines if any(fields := _fields(line, delimiter))]
     start = next((i for i, (_, fields) in enumerate(rows) if _is_scored(fields)), 0)
     # pandas heads unnamed columns with their numbers.
@@ -79,6 +77,12 @@ def _lines(path: FilePath, encoding: str, errors: str) -> Iterator[tuple[int, st
     # Files that were joined end to end each bring their byte-order mark.
     trimmed = (line.strip("\ufeff \xa0\x1a") for line in lines)
     return ((number, line) for number, line in enumerate(trimmed, 1) if line.strip())
+
+
+def _find_delimiter(lines: list[str]) -> str | None:
+    """The first that fits most rows. Blanks come last, since words and headings may hold them."""
+    fits = {each: sum(_is_scored(_fields(line, each)) for line in lines) for each in _DELIMITERS}
+    return next(each for each, count in fits.items() if 2 * count >= max(fits.values()))
 
 
 def _fields(line: str, delimiter: str | None) -> list[str]:

@@ -67,12 +67,12 @@ fn header(line: &[u8]) -> Option<(usize, usize)> {
     fields.next().is_none().then_some(counts)
 }
 
-/// A float's bytes may spell a number and a line end by chance, but hardly ever twice or thrice.
+/// A float's bytes may spell a number and a line end by chance, but not line after line.
 fn has_text_rows(lines: &Lines) -> bool {
     let mut counts = Lines { is_last: true, ..lines.clone() }.map(count_numbers);
     match counts.next() {
         None | Some(0) => false,
-        Some(1 | 2) => counts.next() != Some(0),
+        Some(1 | 2) => counts.take(8).all(|count| count > 0),
         Some(_) => true,
     }
 }
