@@ -103,7 +103,7 @@ def analogies(program: str, path: str, questions: str) -> Figures:
 
 
 def _write_inputs(arguments: argparse.Namespace, stem: str) -> None:
-    """The questions' words come first, and each pair of them is alike, so some answers are right."""
+    """The questions' words come first, and their pairs are alike, so some answers are right."""
     lines = (
         arguments.questions.read_text("utf-8").lower().splitlines() if arguments.questions else []
     )

@@ -98,7 +98,7 @@ class Evaluation(Table):
         spellings = _Spellings(self, restrict_vocab, case_insensitive)
         words = [word for section in sections.values() for line in section for word in line]
         rows = spellings.rows(words, 4)
-        is_known = (rows >= 0).all(axis=1)
+        is_known = rows.min(axis=1) >= 0
         if not is_known.any():
             raise spellings.too_few(path, 0, len(rows), "questions")
         asked, expected = rows[is_known, :3], rows[is_known, 3]
@@ -134,7 +134,7 @@ class Evaluation(Table):
         pairs = read_pairs(path, encoding, errors, delimiter)
         spellings = _Spellings(self, restrict_vocab, case_insensitive)
         rows = spellings.rows([word for pair in pairs for word in (pair.first, pair.second)], 2)
-        is_known = (rows >= 0).all(axis=1)
+        is_known = rows.min(axis=1) >= 0
         ratings = np.array([pair.score for pair in pairs])[is_known]
         if len(ratings) < 2:
             raise spellings.too_few(path, len(ratings), len(pairs), "pairs")

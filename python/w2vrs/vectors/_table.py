@@ -28,7 +28,9 @@ def key_list(name: str, keys: Any) -> list[Key]:
 def unit(vectors: Floats) -> Floats:
     """A copy with each row of length 1. Zeros stay zeros."""
     lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors, dtype=np.float64))[..., None]
-    return np.divide(vectors, lengths, out=np.zeros_like(vectors), where=lengths != 0)
+    units = np.zeros_like(vectors)
+    np.divide(vectors, lengths, out=units, where=lengths != 0)
+    return units
 
 
 class Table(Saved):
@@ -99,7 +101,7 @@ class Table(Saved):
 
     def __getitem__(self, keys: Key | Iterable[Key]) -> Floats:
         """A key's vector, or a row for each of several keys. Either is a copy."""
-        if isinstance(keys, str | bytes) or not isinstance(keys, Iterable):
+        if isinstance(keys, str) or not isinstance(keys, Iterable):
             return self.get_vector(keys)
         return self._vectors[self._rows("keys", keys)]
 

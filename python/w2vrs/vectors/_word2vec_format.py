@@ -149,7 +149,7 @@ def _in_file(path: FilePath) -> Iterator[None]:
 def _in_ascii_superset(
     blocks: Iterator[bytes], path: FilePath, encoding: str, errors: str
 ) -> tuple[Iterator[bytes], str]:
-    """The blocks, with ASCII numbers and blanks and no byte-order mark, and their keys' encoding."""
+    """The blocks, with ASCII numbers and no byte-order mark, and their keys' encoding."""
     head = next(blocks, b"")
     if what := _foreign.describe(head):
         raise FormatError(f"{path} is {what}")

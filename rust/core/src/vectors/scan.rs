@@ -144,6 +144,7 @@ fn cosines_in_lanes<S: Simd>(
     let repeated = width.next_multiple_of(lanes) - width;
     let fresh = S::f32s::from_fn(simd, |lane| f32::from(lane >= repeated));
     let (zero, stretch) = (S::f32s::splat(simd, 0.0), scores.len().div_ceil(STREAMS));
+    let mut row_squares = [0.0; ROWS_A_TASK];
     for step in 0..stretch {
         let (mut slots, mut vectors) = ([0; STREAMS], [query; STREAMS]);
         for stream in 0..STREAMS {
@@ -168,10 +169,13 @@ fn cosines_in_lanes<S: Simd>(
             let values = S::f32s::from_slice(simd, &vectors[stream][last..]) * fresh;
             let dot = values.mul_add(along, dots[stream]).reduce_sum();
             let square = values.mul_add(values, squares[stream]).reduce_sum();
-            scores[slots[stream]] = match (1e-30..f32::INFINITY).contains(&square) {
-                true => dot / square.sqrt(),
-                false => careful(vectors[stream], query),
-            };
+            (scores[slots[stream]], row_squares[slots[stream]]) = (dot, square);
+        }
+    }
+    scores.iter_mut().zip(&row_squares).for_each(|(score, square)| *score /= square.sqrt());
+    for ((place, score), square) in places.zip(scores).zip(&row_squares) {
+        if !(1e-30..f32::INFINITY).contains(square) {
+            *score = careful(rows.get(place), query);
         }
     }
 }

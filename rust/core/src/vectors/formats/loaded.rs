@@ -2,7 +2,12 @@
 
 use crate::error::try_zeros;
 use crate::keys::Keys;
+use crate::vectors::threads::spread;
 use crate::{Error, Result};
+
+// Both count values.
+const TOUCHED_AHEAD: usize = 8 << 20;
+const SMALL_PAGE: usize = 1 << 10;
 
 /// Turns a file's bytes for a key into the key. `Error::Format` says that they are no key.
 pub struct KeyDecoder {
@@ -22,6 +27,8 @@ pub struct Loaded {
     /// Rows that were dropped since their key came before, and the first such key's row.
     pub repeats: usize,
     pub first_repeated: Option<u32>,
+    /// How many of `values` have pages behind them.
+    touched: usize,
 }
 
 impl Loaded {
@@ -34,6 +41,22 @@ impl Loaded {
         self.values = try_zeros(rows, self.width)?;
         ask_for_huge_pages(&mut self.values);
         Ok(())
+    }
+
+    /// Has several threads fault in the next pages, as the kernel clears them on the one that asks.
+    pub(super) fn touch_ahead(&mut self, workers: usize) -> Result<()> {
+        let filled = self.keys.len() * self.width;
+        let end = self.values.len().min(filled + TOUCHED_AHEAD);
+        if self.touched >= end.min(filled + TOUCHED_AHEAD / 8) {
+            return Ok(());
+        }
+        let start = std::mem::replace(&mut self.touched, end).max(filled);
+        let stretches = self.values[start..end].chunks_mut(TOUCHED_AHEAD / 8);
+        let touch = |(): &mut (), stretch: &mut [f32]| {
+            stretch.chunks_mut(SMALL_PAGE).for_each(|page| page[0] = std::hint::black_box(0.0));
+            Ok(())
+        };
+        spread(workers.min(stretches.len()), stretches, || (), touch).map(drop)
     }
 
     /// The `rows` rows after the last key's, to be filled and then given to [`Self::keep`].

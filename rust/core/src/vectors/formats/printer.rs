@@ -10,6 +10,8 @@ use crate::{Error, Result};
 
 /// No number, with the blank before it, is longer.
 const MAX_NUMBER_BYTES: usize = 20;
+/// Copying digits right after they are written stalls the CPU, so several are written first.
+const NUMBERS_AT_ONCE: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -60,7 +62,8 @@ pub fn print(
     style: Style,
     buffer: &mut [u8],
 ) -> usize {
-    let (mut out, mut digits) = (Output { buffer, len: 0 }, zmij::Buffer::new());
+    let (mut out, mut digits) =
+        (Output { buffer, len: 0 }, [(); NUMBERS_AT_ONCE].map(|()| zmij::Buffer::new()));
     let blank = if style == Style::Tabs { b"\t" } else { b" " };
     for place in places {
         if style != Style::Tabs {
@@ -72,9 +75,14 @@ pub fn print(
             let slots = out.take(size_of_val(vector)).as_chunks_mut().0;
             slots.iter_mut().zip(vector).for_each(|(slot, value)| *slot = value.to_le_bytes());
         } else {
-            for &value in vector {
-                out.push(digits.format_finite(value).as_bytes());
-                out.push(blank);
+            for values in vector.chunks(NUMBERS_AT_ONCE) {
+                let mut texts = [""; NUMBERS_AT_ONCE];
+                for ((text, digits), &value) in texts.iter_mut().zip(&mut digits).zip(values) {
+                    *text = digits.format_finite(value);
+                }
+                for text in &texts[..values.len()] {
+                    out.push_number(text.as_bytes(), blank[0]);
+                }
             }
             out.len -= blank.len();
         }
@@ -93,6 +101,19 @@ impl Output<'_> {
     fn take(&mut self, count: usize) -> &mut [u8] {
         self.len += count;
         &mut self.buffer[self.len - count..self.len]
+    }
+
+    /// Most numbers are two overlapping words, which are much quicker to copy than to `memcpy`.
+    #[inline(always)]
+    fn push_number(&mut self, text: &[u8], blank: u8) {
+        let (slot, len) = (self.take(text.len() + 1), text.len());
+        if (8..=16).contains(&len) {
+            slot[..8].copy_from_slice(&text[..8]);
+            slot[len - 8..len].copy_from_slice(&text[len - 8..]);
+        } else {
+            slot[..len].copy_from_slice(text);
+        }
+        slot[len] = blank;
     }
 
     #[inline(always)]

@@ -105,6 +105,7 @@ impl Reader {
             Some(rows) if rows <= options.limit => usize::MAX,
             _ => options.limit - loaded.rows_read(),
         };
+        loaded.touch_ahead(options.workers)?;
         if dialect.is_binary {
             lines.rest = binary::read_rows(lines.rest, most, loaded, &options.decoder)?;
         } else {
