@@ -13,9 +13,11 @@ from benchmarks.harness import Run, compare, run_function, timed
 
 GOAL = 140
 PYTORCH_EPOCHS = 8
+SAMPLED = {"softmax": "sampled", "min_count": 1}
+QUICK = {"epochs": 3, "alpha": 0.006, "dropout": 0.1, "weight_decay": 1.2}
 SETTINGS: dict[str, dict[str, Any]] = {
-    "w2vrs, sampled": {"softmax": "sampled", "min_count": 1},
-    "w2vrs, sampled, tuned": {"softmax": "sampled", "min_count": 1, "negative": 1024, "epochs": 12},
+    "w2vrs, sampled": SAMPLED,
+    "w2vrs, sampled, 3 epochs": SAMPLED | QUICK,
     "w2vrs, defaults": {},
 }
 SPEED_LINES = 6000
@@ -43,7 +45,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def time_to_goal(times: Sequence[float], valid: Sequence[float], test: float) -> Figures:
     """`times` are those at which each epoch's validation ended."""
     reached = next((t for t, p in zip(times, valid, strict=True) if p <= GOAL), math.inf)
-    return {"seconds": reached, "whole run, s": times[-1], "valid": min(valid), "test": test}
+    return {"seconds": reached, "whole run's seconds": times[-1], "valid": min(valid), "test": test}
 
 
 def our_perplexity(folder: str, settings: dict[str, Any], workers: int, seed: int) -> Figures:
@@ -139,7 +141,9 @@ def compare_full_softmax(options: argparse.Namespace, scratch: Path) -> None:
     path = scratch / "part.txt"
     path.write_text("\n".join([*lines[:SPEED_LINES], every_word, ""]), encoding="utf-8")
     workers = options.workers
-    peak = options.peak_gflops or run_function(square_product_gflops, workers=workers).figures["peak"]
+    peak = (
+        options.peak_gflops or run_function(square_product_gflops, workers=workers).figures["peak"]
+    )
     for task, scoring in {"training": False, "scoring": True}.items():
         given = {"path": path, "scoring": scoring, "peak": peak, "workers": workers}
         programs = {"w2vrs": seeded(our_speed, **given), "PyTorch": seeded(torch_speed, **given)}

@@ -300,7 +300,7 @@ class NNLM(Estimator[_Learned]):
             wv = KeyedVectors(keys, vectors, counts)
             return _Learned(settings.shape, wv, w, p, u, q, losses[:], perplexities[:])
 
-        def snapshot() -> Self:
+        def snapshot() -> NNLM:
             model = type(self)(**keywords)
             model._learned = learned_from(trainer.copy_weights())
             return model
