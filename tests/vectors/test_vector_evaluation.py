@@ -77,6 +77,8 @@ def test_pairs_equal_gensims(wv, saved, settings):
         ("a;b;score", "{0};{1};{3}"),
         ("", "{0} {1} {3}"),
         (",a,b,score", "{4},{0},{1},{2}"),
+        ("score,a,b", "{2},{0},{1}"),
+        ("", "{0}\t\t{1}\t{2}"),
         ("0,1,2", "{0},{1},{2}"),
     ],
 )
@@ -91,6 +93,11 @@ def test_analogies_as_people_save_them(wv, saved, blank):
     clean = wv.evaluate_word_analogies(saved(analogy_lines()))
     lines = [line if ":" in line else line.replace(" ", blank) for line in analogy_lines()]
     assert wv.evaluate_word_analogies(saved(["# a b c", *lines], "\r\n\r\n", "utf-8-sig")) == clean
+
+
+def test_an_accent_may_stand_apart_from_its_letter(saved):
+    wv = KeyedVectors(["caf\xe9", "tea", "car"], [[1, 0], [1, 1], [0, 1]])
+    assert wv.evaluate_word_pairs(saved(["cafe\u0301 tea 8", "cafe\u0301 car 1"])).answered == 2
 
 
 def test_other_encodings_need_their_name(wv, saved):
@@ -109,6 +116,7 @@ def test_sets_that_give_no_figure(wv, saved):
         (wv.evaluate_word_pairs, ["p q 1", "r s 2"], ValueError, "0 of the 2 pairs"),
         (wv.evaluate_word_pairs, ["4 5 1", "6 7 1"], ValueError, "all equal"),
         (wv.evaluate_word_pairs, ["4 5 1", "6 7 2", "8 9 nan"], FormatError, "line 3"),
+        (wv.evaluate_word_pairs, ["p q n/a", "r s 2", "t u 3"], FormatError, "line 1"),
         (wv.evaluate_word_pairs, analogy_lines(), FormatError, "line 1"),
     ]:
         with pytest.raises(error, match=words):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,9 +61,14 @@ class _Spellings:
         words = map(self._fold, map(str, map(self._key, backwards)))
         self._rows = dict(zip(words, backwards, strict=True))
 
+    def _row(self, word: str) -> int:
+        row = self._rows.get(self._fold(word))
+        # Some editors save an accent apart from its letter.
+        return self._rows.get(self._fold(normalize("NFC", word)), -1) if row is None else row
+
     def rows(self, words: list[str], width: int) -> NDArray[np.int64]:
         """-1 stands for an unknown word."""
-        rows = [self._rows.get(word, -1) for word in map(self._fold, words)]
+        rows = [self._row(word) for word in words]
         return np.array(rows, np.int64).reshape(-1, width)
 
     def first_rows(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:

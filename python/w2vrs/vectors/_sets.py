@@ -1,6 +1,7 @@
 """Reading analogy questions and scored word pairs, as people save them."""
 
 import csv
+import itertools
 import math
 import re
 from collections.abc import Iterator
@@ -13,6 +14,10 @@ from w2vrs._types import FilePath
 _DELIMITERS = ("\t", ";", ",", "|", None)
 _LINES_SAMPLED = 100
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+# A first row with one of these is a pair that has lost its score, and no heading.
+_BROKEN_SCORE = re.compile(r"(?i)|[-+]?(nan|inf|infinity)|n/?a|null|none|[-?]|#.*|.*\d[.,]\d.*")
+# How pandas heads columns that have no names.
+_UNNAMED_COLUMNS = ("0", "1", "2")
 
 
 class Pair(NamedTuple):
@@ -47,27 +52,28 @@ def read_analogies(path: FilePath, encoding: str, errors: str) -> dict[str, list
 
 
 def read_pairs(path: FilePath, encoding: str, errors: str, delimiter: str | None) -> list[Pair]:
-    """Two words a row, and the first column of numbers after them. Headings are passed over."""
+    """Two words and a score a row. Headings and further columns are passed over."""
     lines = [(n, line) for n, line in _lines(path, encoding, errors) if not re.match('"?#', line)]
     delimiter = delimiter or _find_delimiter([line for _, line in lines[:_LINES_SAMPLED]])
     rows = [(n, fields) for n, line in lines if any(fields := _fields(line, delimiter))]
-    start = next((i for i, (_, fields) in enumerate(rows) if _is_scored(fields)), 0)
-    # pandas heads unnamed columns with their numbers.
-    start += bool(rows) and [f for f in rows[start][1] if f][:3] == ["0", "1", "2"]
-    headings = {tuple(fields) for _, fields in rows[:start]}
-    rows = [(n, fields) for n, fields in rows[start:] if tuple(fields) not in headings]
-    while rows and all(_has_spare_column(fields) for _, fields in rows):
-        rows = [(n, fields[1:]) for n, fields in rows]
-    column = _score_column([fields for _, fields in rows[:_LINES_SAMPLED]])
-    pairs = []
+    scored = [fields for _, fields in rows[:_LINES_SAMPLED] if _is_scored(fields)]
+    columns = _find_columns(scored)
+    pairs: list[Pair] = []
+    headings = set()
     for number, fields in rows:
-        score = _number(fields[column]) if column < len(fields) else None
-        if score is None or not all(fields[:2]):
+        first, second, cell = (fields[c] if c < len(fields) else "" for c in columns)
+        has_words, score = first and second, _number(cell)
+        is_heading = not (has_words and (score is not None or _BROKEN_SCORE.fullmatch(cell)))
+        is_heading |= len(fields) <= max(columns) or (first, second, cell) == _UNNAMED_COLUMNS
+        if (is_heading and scored and not pairs) or tuple(fields) in headings:
+            headings.add(tuple(fields))
+        elif has_words and score is not None:
+            pairs.append(Pair(first, second, score))
+        else:
             raise FormatError(
                 f"{path}, line {number}: {' '.join(fields)!r:.80} is not two words and a score in "
-                f'column {column + 1}; mend it, or start it with "#"'
+                f'column {columns[2] + 1}; mend it, or start it with "#"'
             )
-        pairs.append(Pair(fields[0], fields[1], score))
     return pairs
 
 
@@ -100,17 +106,17 @@ def _number(field: str) -> float | None:
 
 
 def _is_scored(fields: list[str]) -> bool:
-    return any(_number(field) is not None for field in fields[2:])
+    return sum(map(bool, fields)) >= 3 and any(_number(field) is not None for field in fields)
 
 
-def _has_spare_column(fields: list[str]) -> bool:
-    """Whether an empty column, or the row's number, stands before two words."""
-    is_numbered = fields[0].isdigit() and len(fields) > 3 and _number(fields[2]) is None
-    return len(fields) > 3 and (not fields[0] or (is_numbered and _number(fields[1]) is None))
-
-
-def _score_column(rows: list[list[str]]) -> int:
-    for column in range(2, max(map(len, rows), default=0)):
-        if any(column < len(row) and _number(row[column]) is not None for row in rows):
-            return column
-    return 2
+def _find_columns(rows: list[list[str]]) -> tuple[int, int, int]:
+    """The first two columns of words, and the first of numbers after them, or else before them."""
+    words, numbers = [], []
+    for column, cells in enumerate(itertools.zip_longest(*rows, fillvalue="")):
+        if 2 * sum(_number(cell) is not None for cell in cells) > len(rows):
+            numbers.append(column)
+        elif 2 * sum(map(bool, cells)) >= len(rows):
+            words.append(column)
+    if len(words) < 2 or not numbers:  # The keys are numbers too.
+        return 0, 1, 2
+    return words[0], words[1], next((c for c in numbers if c > words[1]), numbers[-1])

@@ -1,6 +1,7 @@
 //! The files of word2vec, GloVe and fastText: a key and its numbers a row, as text or binary.
 
 mod binary;
+mod decimal;
 mod dialect;
 mod loaded;
 pub mod printer;

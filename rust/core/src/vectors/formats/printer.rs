@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch};
+
+use super::decimal::{self, Digits};
 use super::shown;
 use crate::control::Control;
 use crate::keys::{Keys, integer_digits};
@@ -10,8 +13,6 @@ use crate::{Error, Result};
 
 /// No number, with the blank before it, is longer.
 const MAX_NUMBER_BYTES: usize = 20;
-/// Copying digits right after they are written stalls the CPU, so several are written first.
-const NUMBERS_AT_ONCE: usize = 16;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Style {
@@ -62,8 +63,7 @@ pub fn print(
     style: Style,
     buffer: &mut [u8],
 ) -> usize {
-    let (mut out, mut digits) =
-        (Output { buffer, len: 0 }, [(); NUMBERS_AT_ONCE].map(|()| zmij::Buffer::new()));
+    let (mut out, mut digits) = (Output { buffer, len: 0 }, vec![Digits::default(); rows.width()]);
     let blank = if style == Style::Tabs { b"\t" } else { b" " };
     for place in places {
         if style != Style::Tabs {
@@ -75,14 +75,10 @@ pub fn print(
             let slots = out.take(size_of_val(vector)).as_chunks_mut().0;
             slots.iter_mut().zip(vector).for_each(|(slot, value)| *slot = value.to_le_bytes());
         } else {
-            for values in vector.chunks(NUMBERS_AT_ONCE) {
-                let mut texts = [""; NUMBERS_AT_ONCE];
-                for ((text, digits), &value) in texts.iter_mut().zip(&mut digits).zip(values) {
-                    *text = digits.format_finite(value);
-                }
-                for text in &texts[..values.len()] {
-                    out.push_number(text.as_bytes(), blank[0]);
-                }
+            dispatch!(Level::new(), _simd => decimal::find_digits(vector, &mut digits));
+            for (&value, &digits) in vector.iter().zip(&digits) {
+                out.push_number(value, digits);
+                out.push(blank);
             }
             out.len -= blank.len();
         }
@@ -103,17 +99,16 @@ impl Output<'_> {
         &mut self.buffer[self.len - count..self.len]
     }
 
-    /// Most numbers are two overlapping words, which are much quicker to copy than to `memcpy`.
     #[inline(always)]
-    fn push_number(&mut self, text: &[u8], blank: u8) {
-        let (slot, len) = (self.take(text.len() + 1), text.len());
-        if (8..=16).contains(&len) {
-            slot[..8].copy_from_slice(&text[..8]);
-            slot[len - 8..len].copy_from_slice(&text[len - 8..]);
-        } else {
-            slot[..len].copy_from_slice(text);
-        }
-        slot[len] = blank;
+    fn push_number(&mut self, value: f32, digits: Digits) {
+        let Some((text, len)) = decimal::spell(digits) else {
+            return self.push(zmij::Buffer::new().format_finite(value).as_bytes());
+        };
+        // Writing too much and stepping back is quicker than branching on the sign and the length.
+        self.push(b"-");
+        self.len -= usize::from(value.is_sign_positive());
+        self.push(&text);
+        self.len -= text.len() - len;
     }
 
     #[inline(always)]
