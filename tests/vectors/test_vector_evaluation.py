@@ -1,8 +1,13 @@
+import contextlib
+
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from vector_samples import as_gensim
 
 from w2vrs import FormatError, KeyedVectors
+from w2vrs.vectors._sets import read_analogies, read_pairs
 
 STEMS = 60
 
@@ -40,14 +45,14 @@ def saved(tmp_path):
     return save
 
 
-SETTINGS = [{}, {"restrict_vocab": 70}, {"case_insensitive": False}]
+KEYWORDS = [{}, {"restrict_vocab": 70}, {"case_insensitive": False}]
 
 
-@pytest.mark.parametrize("settings", SETTINGS)
-def test_analogies_equal_gensims(wv, saved, settings):
+@pytest.mark.parametrize("keywords", KEYWORDS)
+def test_analogies_equal_gensims(wv, saved, keywords):
     path = saved(analogy_lines())
-    accuracy, sections = as_gensim(wv).evaluate_word_analogies(path, **settings)
-    ours = wv.evaluate_word_analogies(path, **settings, workers=2)
+    accuracy, sections = as_gensim(wv).evaluate_word_analogies(path, **keywords)
+    ours = wv.evaluate_word_analogies(path, **keywords, workers=2)
     assert 0.05 < ours.accuracy == accuracy < 0.95
     assert [(name, s.correct, s.answered) for name, s in ours.sections.items()] == [
         (s["section"], len(s["correct"]), len(s["correct"] + s["incorrect"])) for s in sections[:-1]
@@ -56,11 +61,11 @@ def test_analogies_equal_gensims(wv, saved, settings):
     assert ours.sections["unknown"].accuracy is None
 
 
-@pytest.mark.parametrize("settings", SETTINGS)
-def test_pairs_equal_gensims(wv, saved, settings):
+@pytest.mark.parametrize("keywords", KEYWORDS)
+def test_pairs_equal_gensims(wv, saved, keywords):
     path = saved(map("\t".join, pair_rows()))
-    pearson, spearman, unknown = as_gensim(wv).evaluate_word_pairs(path, **settings)
-    ours = wv.evaluate_word_pairs(path, **settings)
+    pearson, spearman, unknown = as_gensim(wv).evaluate_word_pairs(path, **keywords)
+    ours = wv.evaluate_word_pairs(path, **keywords)
     assert (ours.pearson, ours.spearman) == pytest.approx((pearson[0], spearman[0]), abs=1e-5)
     assert ours.skipped == round(unknown * 1.5)
 
@@ -121,3 +126,19 @@ def test_sets_that_give_no_figure(wv, saved):
     ]:
         with pytest.raises(error, match=words):
             evaluate(saved(lines))
+
+
+PIECES = st.sampled_from([*' \t\n\r,;|:#"\0\xa0', "a", "b c", "1", "0.5", "1e999", "nan", "٣"])
+
+
+@settings(derandomize=True, database=None, deadline=None, max_examples=300)
+@given(st.lists(PIECES, max_size=40))
+def test_any_text_is_a_well_formed_set_or_a_format_error(tmp_path_factory, pieces):
+    path = tmp_path_factory.getbasetemp() / "any-set"
+    path.write_bytes("".join(pieces).encode())
+    with contextlib.suppress(FormatError):
+        for first, second, score in read_pairs(path, "utf-8", "strict", None):
+            assert all([first, second, np.isfinite(score)])
+    with contextlib.suppress(FormatError):
+        for section in read_analogies(path, "utf-8", "strict").values():
+            assert all(len(question) == 4 and all(question) for question in section)

@@ -48,6 +48,14 @@ def test_labels_stay_text():
         wv.plot([])
 
 
+@pytest.mark.filterwarnings("error:Glyph")
+def test_another_font_supplies_what_the_first_lacks():
+    # Of matplotlib's own fonts, only STIX has this letter.
+    ax = KeyedVectors(["a", "\U0001d49c"], np.eye(2)).plot(["a", "\U0001d49c"])
+    ax.figure.savefig(io.BytesIO())
+    assert len(ax.texts[1].get_fontfamily()) == 2
+
+
 def test_projector_files_have_a_line_a_key(tmp_path):
     wv = KeyedVectors(["a\tb\n", "", 7, "new york 猫"], random_vectors(4).vectors)
     wv.save_projector(folder := tmp_path / "new" / "folder")
