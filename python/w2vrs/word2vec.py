@@ -105,8 +105,8 @@ class Word2Vec(EmbeddingModel):
             return self
         from w2vrs.cluster import cluster_text  # Dask is an extra.
 
-        threads = 1 if fitting.settings.deterministic else self.workers
-        with cluster_text(client, corpus, encoding, errors, threads) as text:
+        how = self.workers, fitting.settings.deterministic
+        with cluster_text(client, corpus, encoding, errors, *how) as text:
             self._learned = fitting.run(text)
         return self
 
@@ -188,7 +188,8 @@ class Word2Vec(EmbeddingModel):
         return [(wv._keys.key(row), float(chances[row])) for row in best]
 
     def _text(self, corpus: CorpusLike, encoding: str, errors: str) -> LocalText:
-        return LocalText(self._read(corpus, encoding, errors), _checks.workers(self.workers))
+        ids = self._read(corpus, encoding, errors).without_empty_items()
+        return LocalText(ids, _checks.workers(self.workers))
 
     def _checked_settings(self, given: dict[str, Any]) -> Settings:
         is_mean = _checks.flag("cbow_mean", given["cbow_mean"])

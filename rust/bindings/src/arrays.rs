@@ -1,7 +1,32 @@
-//! NumPy arrays from the core's buffers.
+//! Between NumPy's arrays and the core's buffers.
 
-use numpy::{Element, IntoPyArray, PyArray2, PyArrayMethods};
+use std::ops::Deref;
+
+use numpy::{
+    Element, IntoPyArray, PyArray2, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
+
+/// An array that is read as one slice. Arrays from the network may be misaligned, and are copied.
+pub struct Dense<'py, T: Element>(PyReadonlyArrayDyn<'py, T>);
+
+impl<'py, T: Element> FromPyObject<'_, 'py> for Dense<'py, T> {
+    type Error = PyErr;
+
+    fn extract(array: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        let given: PyReadonlyArrayDyn<T> = array.extract()?;
+        let is_dense = given.is_c_contiguous() && given.as_slice().is_ok();
+        Ok(Self(if is_dense { given } else { array.call_method0("copy")?.extract()? }))
+    }
+}
+
+impl<'py, T: Element> Deref for Dense<'py, T> {
+    type Target = PyReadonlyArrayDyn<'py, T>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
 
 /// Hands row-major `values` to NumPy without a copy.
 pub fn into_matrix<T: Element>(

@@ -9,6 +9,7 @@ use pyo3::types::PyList;
 use w2vrs_core::corpus::{self, BREAK, BREAK_TOKEN};
 use w2vrs_core::keys::integer_key;
 
+use crate::arrays::Dense;
 use crate::error::OrRaise;
 use crate::job;
 use crate::keys::{Keys, key_bytes, key_object};
@@ -80,6 +81,11 @@ impl CorpusBuilder {
         })
     }
 
+    fn add_encoded(&mut self, keys: &Keys, ids: Dense<u32>) -> PyResult<()> {
+        let (py, builder, ids) = (ids.py(), self.open()?, ids.as_slice()?);
+        job::brief(py, || builder.add_encoded(&keys.0, ids))
+    }
+
     fn finish(&mut self, py: Python<'_>) -> PyResult<Corpus> {
         let builder = self.0.take().ok_or_else(already_finished)?;
         job::brief(py, || Ok(Corpus(Arc::new(builder.finish()?))))
@@ -111,6 +117,10 @@ impl Corpus {
         self.0.block_count()
     }
 
+    fn without_empty_items(&self, py: Python<'_>) -> PyResult<Self> {
+        job::watched(py, None, |control| self.0.without_empty_items(control)).map(Self)
+    }
+
     fn has_pair(&self, py: Python<'_>, known: &Keys) -> PyResult<bool> {
         job::watched(py, None, |control| self.0.has_pair(&known.0, control))
     }
@@ -121,6 +131,11 @@ impl Corpus {
 
     fn counts<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<u64>> {
         PyArray1::from_slice(py, self.0.counts())
+    }
+
+    fn ids<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray1<u32>>> {
+        let mut buffer = Vec::new();
+        Ok(PyArray1::from_slice(py, self.0.read(0..self.0.id_count(), &mut buffer).or_raise()?))
     }
 
     /// Whether any of the corpus's words is among `known`.

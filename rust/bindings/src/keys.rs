@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyArray1};
 use pyo3::exceptions::{PyIndexError, PyTypeError, PyValueError};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyBytes, PyInt, PyList, PyString};
 use w2vrs_core::keys::{self, INTEGER_MARK, integer_digits, integer_key};
 
+use crate::arrays::Dense;
 use crate::error::OrRaise;
 use crate::job;
 
@@ -84,7 +85,7 @@ impl Keys {
     }
 
     #[staticmethod]
-    fn from_parts(text: PyReadonlyArray1<u8>, ends: PyReadonlyArray1<u64>) -> PyResult<Self> {
+    fn from_parts(text: Dense<u8>, ends: Dense<u64>) -> PyResult<Self> {
         let (py, text, ends) = (text.py(), text.as_slice()?, ends.as_slice()?);
         job::brief(py, || Ok(Self(Arc::new(keys::Keys::from_parts(text, ends)?))))
     }

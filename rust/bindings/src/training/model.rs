@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use numpy::PyReadonlyArray1;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use w2vrs_core::train::{self, Architecture, Combine, Piece, Round, Settings};
 
 use super::vocabulary::Tree;
+use crate::arrays::Dense;
 use crate::job;
 
 /// From Python's `Settings`, which has checked them.
@@ -55,9 +55,9 @@ impl Model {
     fn new(
         settings: &Bound<'_, PyAny>,
         tree: Option<&Tree>,
-        counts: PyReadonlyArray1<u64>,
-        corpus_counts: PyReadonlyArray1<u64>,
-        document_counts: PyReadonlyArray1<u64>,
+        counts: Dense<u64>,
+        corpus_counts: Dense<u64>,
+        document_counts: Dense<u64>,
         sentences: u64,
     ) -> PyResult<Self> {
         let (py, settings, tree) =

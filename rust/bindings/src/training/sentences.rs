@@ -1,17 +1,17 @@
 //! Means and scores of sentences.
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use w2vrs_core::sentences::WordVectors;
 
 use super::model;
 use super::vocabulary::Tree;
-use crate::arrays::into_matrix;
+use crate::arrays::{Dense, into_matrix};
 use crate::corpus::Corpus;
 use crate::job;
 use crate::keys::Keys;
 
-type Table<'py> = (PyRef<'py, Keys>, PyReadonlyArray2<'py, f32>);
+type Table<'py> = (PyRef<'py, Keys>, Dense<'py, f32>);
 
 fn word_vectors<'a>((keys, values): &'a Table) -> PyResult<WordVectors<'a>> {
     Ok(WordVectors { keys: &keys.0, values: values.as_slice()?, size: values.shape()[1] })
@@ -36,7 +36,7 @@ pub fn log_probabilities<'py>(
     corpus: &Corpus,
     words: Table<'py>,
     tree: &Tree,
-    theta: PyReadonlyArray2<'py, f32>,
+    theta: Dense<'py, f32>,
     settings: &Bound<'py, PyAny>,
     workers: usize,
     report: Option<Py<PyAny>>,

@@ -2,23 +2,23 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 use w2vrs_core::huffman;
 use w2vrs_core::vocabulary::{Limits, Vocabulary, pooled};
 
-use crate::arrays::into_matrix;
+use crate::arrays::{Dense, into_matrix};
 use crate::job;
 use crate::keys::Keys;
 
 type Counts<'py> = Bound<'py, PyArray1<u64>>;
-type Counted<'py> = (PyRef<'py, Keys>, PyReadonlyArray1<'py, u64>);
+type Counted<'py> = (PyRef<'py, Keys>, Dense<'py, u64>);
 
 #[pyfunction]
 pub fn grow_vocabulary<'py>(
     py: Python<'py>,
     known: Counted<'py>,
-    waiting: PyReadonlyArray2<u64>,
+    waiting: Dense<u64>,
     seen: Counted<'py>,
     min_count: u64,
     max_words: Option<usize>,
@@ -51,14 +51,14 @@ pub struct Tree(pub Arc<huffman::Tree>);
 #[pymethods]
 impl Tree {
     #[new]
-    fn new(children: PyReadonlyArray2<u32>) -> PyResult<Self> {
+    fn new(children: Dense<u32>) -> PyResult<Self> {
         let (py, children) = (children.py(), children.as_slice()?.as_chunks().0.to_vec());
         job::brief(py, || Ok(Self(Arc::new(huffman::Tree::from_children(children)?))))
     }
 
     /// The Huffman tree of `counts`, or `old` with the words beyond its own.
     #[staticmethod]
-    fn grown(old: Option<&Self>, counts: PyReadonlyArray1<u64>) -> PyResult<Self> {
+    fn grown(old: Option<&Self>, counts: Dense<u64>) -> PyResult<Self> {
         let (py, counts) = (counts.py(), counts.as_slice()?);
         let grow = || old.map_or_else(|| huffman::Tree::huffman(counts), |old| old.0.grown(counts));
         job::brief(py, || Ok(Self(Arc::new(grow()))))
@@ -80,10 +80,7 @@ impl Tree {
     }
 
     /// Every word's log-probability, from x·θ for every inner node.
-    fn log_probabilities<'py>(
-        &self,
-        dots: PyReadonlyArray1<'py, f32>,
-    ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    fn log_probabilities<'py>(&self, dots: Dense<'py, f32>) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let (py, dots, words) = (dots.py(), dots.as_slice()?, 0..self.0.word_count() as u32);
         let all: Vec<_> = job::brief(py, || {
             Ok(words.map(|word| self.0.log_probability(word, |node| dots[node])).collect())

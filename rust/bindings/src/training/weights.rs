@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use w2vrs_core::control::{MeanLoss, with_pool};
@@ -10,12 +10,12 @@ use w2vrs_core::train::{self, Changes, Job, Part, Parts, RowValues};
 
 use super::model::{self, Model, PieceTuple, Span};
 use super::source::Source;
-use crate::arrays::into_matrix;
+use crate::arrays::{Dense, into_matrix};
 use crate::error::OrRaise;
 use crate::job;
 
 /// For each part, some rows' numbers and their values end to end.
-type RowsIn<'py> = [(PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, f32>); 4];
+type RowsIn<'py> = [(Dense<'py, u32>, Dense<'py, f32>); 4];
 type RowsOut<'py> = [(Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<f32>>); 4];
 type Matrices<'py> = Vec<Bound<'py, PyArray2<f32>>>;
 
@@ -51,7 +51,7 @@ impl Weights {
 impl Weights {
     /// Starting weights, with `earlier` matrices, if there are any, as their first rows.
     #[new]
-    fn new(py: Python<'_>, model: &Model, earlier: Vec<PyReadonlyArray2<f32>>) -> PyResult<Self> {
+    fn new(py: Python<'_>, model: &Model, earlier: Vec<Dense<f32>>) -> PyResult<Self> {
         let earlier =
             earlier.iter().map(|matrix| matrix.as_slice()).collect::<Result<Vec<_>, _>>()?;
         let weights =
@@ -88,7 +88,7 @@ impl Weights {
     fn train_epoch(
         &mut self,
         source: &Source,
-        frozen: PyReadonlyArray1<bool>,
+        frozen: Dense<bool>,
         epoch: u64,
         workers: usize,
         shards: Option<usize>,
@@ -114,7 +114,7 @@ impl Weights {
     fn train_piece<'py>(
         &self,
         source: &Source,
-        frozen: PyReadonlyArray1<'py, bool>,
+        frozen: Dense<'py, bool>,
         epoch: u64,
         workers: usize,
         piece: (Span, PieceTuple),

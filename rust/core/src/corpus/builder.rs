@@ -6,7 +6,7 @@ use std::sync::Arc;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::{BLOCK_LEN, BREAK, BREAK_TOKEN, Corpus, END, IdStore, split};
+use super::{BREAK, BREAK_TOKEN, Corpus, END, split};
 use crate::Result;
 use crate::control::with_pool;
 use crate::keys::Keys;
@@ -24,7 +24,6 @@ pub struct CorpusBuilder {
     line_is_open: bool,
     /// Ids that are not counted and stored yet.
     pending: Vec<u32>,
-    last_id: u32,
 }
 
 /// A piece of text as ids, but for the words that were not known when it was split.
@@ -50,21 +49,13 @@ impl Piece {
 
 impl CorpusBuilder {
     pub fn new(workers: usize) -> Self {
-        let corpus = Corpus {
-            keys: Arc::default(),
-            counts: Vec::new(),
-            ids: IdStore::default(),
-            items: 0,
-            items_before_block: Vec::new(),
-        };
         Self {
-            corpus,
+            corpus: Corpus::default(),
             keys: Keys::default(),
             workers,
             tail: Vec::new(),
             line_is_open: false,
             pending: Vec::new(),
-            last_id: END,
         }
     }
 
@@ -125,6 +116,13 @@ impl CorpusBuilder {
         self.add_ids(&[id])
     }
 
+    /// Adds another corpus's ids, which index its `keys`.
+    pub fn add_encoded(&mut self, keys: &Keys, ids: &[u32]) -> Result<()> {
+        let own = keys.iter().map(|key| self.intern(key)).collect::<Result<Vec<_>>>()?;
+        ids.iter()
+            .try_for_each(|&id| self.add_ids(&[if id < BREAK { own[id as usize] } else { id }]))
+    }
+
     pub fn end_item(&mut self) -> Result<()> {
         self.add_ids(&[END])
     }
@@ -137,29 +135,16 @@ impl CorpusBuilder {
     }
 
     fn flush(&mut self) -> Result<()> {
-        let Self { corpus, keys, pending, last_id, .. } = self;
-        corpus.counts.resize(keys.len(), 0);
-        for (offset, &id) in (corpus.ids.len()..).zip(&*pending) {
-            if offset % BLOCK_LEN == 0 {
-                corpus.items_before_block.push(corpus.items);
-            }
-            match corpus.counts.get_mut(id as usize) {
-                Some(count) => *count += 1,
-                None => corpus.items += u64::from(id == END),
-            }
-        }
-        *last_id = pending.last().copied().unwrap_or(*last_id);
-        corpus.ids.extend(pending)?;
-        pending.clear();
+        self.corpus.append(&self.pending, self.keys.len())?;
+        self.pending.clear();
         Ok(())
     }
 
     pub fn finish(mut self) -> Result<Corpus> {
         self.end_text()?;
         self.flush()?;
-        if self.last_id != END {
-            self.end_item()?;
-            self.flush()?;
+        if self.corpus.item_is_open {
+            self.corpus.append(&[END], self.keys.len())?;
         }
         Ok(Corpus { keys: Arc::new(self.keys), ..self.corpus })
     }

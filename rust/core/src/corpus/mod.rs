@@ -28,12 +28,15 @@ pub const BREAK_TOKEN: &[u8] = b"</s>";
 pub const BLOCK_LEN: u64 = 8192;
 
 /// Ids index `keys`, which are in order of first appearance, or are [`END`] or [`BREAK`].
+#[derive(Default)]
 pub struct Corpus {
     keys: Arc<Keys>,
     counts: Vec<u64>,
     ids: IdStore,
     items: u64,
     items_before_block: Vec<u64>,
+    item_is_open: bool,
+    has_empty_item: bool,
 }
 
 /// Whole items that follow each other.
@@ -51,6 +54,40 @@ impl<'a> Batch<'a> {
 }
 
 impl Corpus {
+    /// Counts, indexes and stores ids of the first `key_count` keys.
+    fn append(&mut self, ids: &[u32], key_count: usize) -> Result<()> {
+        self.counts.resize(key_count, 0);
+        for (offset, &id) in (self.ids.len()..).zip(ids) {
+            if offset % BLOCK_LEN == 0 {
+                self.items_before_block.push(self.items);
+            }
+            if let Some(count) = self.counts.get_mut(id as usize) {
+                *count += 1;
+            } else if id == END {
+                self.items += 1;
+                self.has_empty_item |= !self.item_is_open;
+            }
+            self.item_is_open = id != END;
+        }
+        self.ids.extend(ids)
+    }
+
+    /// Draws follow offsets, so blank lines would change the vectors if they were not dropped.
+    pub fn without_empty_items(self: &Arc<Self>, control: &Control) -> Result<Arc<Self>> {
+        if !self.has_empty_item {
+            return Ok(self.clone());
+        }
+        let mut copy = Self { keys: self.keys.clone(), ..Self::default() };
+        let (mut buffer, mut previous) = (Vec::new(), END);
+        for block in 0..self.block_count() {
+            control.check()?;
+            let mut ids = self.read(self.block_range(block), &mut buffer)?.to_vec();
+            ids.retain(|&id| std::mem::replace(&mut previous, id) != END || id != END);
+            copy.append(&ids, self.keys.len())?;
+        }
+        Ok(Arc::new(copy))
+    }
+
     pub fn keys(&self) -> &Keys {
         &self.keys
     }

@@ -148,7 +148,7 @@ impl Twin<'_> {
         for (at, &word) in words.iter().enumerate() {
             self.rate = f64::from(pace.rate) + f64::from(pace.slope) * (offset + at) as f64;
             let drawn =
-                |most| most.min(1 + below(mix(self.key, (offset + at) as u64) as u32, most));
+                |most: u32| most.min(1 + below(mix(self.key, (offset + at) as u64) as u32, most));
             let [left, right] = if settings.shrinks_windows() {
                 settings.window.map(drawn)
             } else {

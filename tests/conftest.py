@@ -1,0 +1,11 @@
+import pytest
+from corpora import topic_sentences
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def sentences():
+    return topic_sentences(sentences=1500)
