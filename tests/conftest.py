@@ -1,6 +1,7 @@
 import pytest
-from corpora import topic_sentences
 from hypothesis import settings
+
+from corpora import topic_sentences
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

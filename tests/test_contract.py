@@ -11,13 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from corpora import TOPICS, topic_rows, write_lines
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
 import w2vrs
+from corpora import TOPICS, topic_rows, write_lines
 
 SMALL = {"vector_size": 12, "epochs": 2, "workers": 1}
 LEARNERS = {

@@ -79,7 +79,7 @@ class Saved:
 
 def _unpickle(cls: type[Saved], data: bytes) -> Saved:
     _, state = _read(io.BytesIO(data), "the pickle", len(data), mmap=False)
-    with _as_damage("the pickle"):
+    with as_damage("the pickle"):
         return cls._from_state(state)
 
 
@@ -92,7 +92,7 @@ def load(path: FilePath, mmap: bool = False) -> Any:
     if kind not in KINDS:
         raise FormatError(f"{path} holds a {kind!r:.60}; load reads only {', '.join(KINDS)}")
     cls = getattr(w2vrs, kind)
-    with _as_damage(path):
+    with as_damage(path):
         return cls._from_state(state)
 
 
@@ -129,7 +129,7 @@ def _write(stream: BinaryIO, kind: str, state: State) -> None:
 
 
 def _read(stream: BinaryIO, path: FilePath, size: int | None, mmap: bool) -> tuple[str, State]:
-    with _as_damage(path):
+    with as_damage(path):
         head = stream.read(_safetensors.LENGTH_BYTES + len(_SIGNATURE))
         other = None if is_saved(head) else head + stream.read(1024)
     if other is not None:
@@ -138,7 +138,7 @@ def _read(stream: BinaryIO, path: FilePath, size: int | None, mmap: bool) -> tup
             "KeyedVectors.load_word2vec_format"
         )
         raise FormatError(f"{path} is {what}")
-    with _as_damage(path):
+    with as_damage(path):
         length = int.from_bytes(head[: _safetensors.LENGTH_BYTES], "little")
         if not len(_SIGNATURE) < length <= min(_safetensors.MAX_HEADER_BYTES, size or length):
             raise ValueError(f"its header cannot be {length} bytes long")
@@ -150,7 +150,7 @@ def _read(stream: BinaryIO, path: FilePath, size: int | None, mmap: bool) -> tup
             f"{path} has format version {version}, and w2vrs {w2vrs.__version__} reads up to "
             f"{FORMAT_VERSION}; upgrade w2vrs"
         )
-    with _as_damage(path):
+    with as_damage(path):
         slots, data_start = _safetensors.slots(header), _safetensors.LENGTH_BYTES + length
         end = data_start + (slots[-1].end if slots else 0)
         if size not in (None, end):
@@ -167,7 +167,7 @@ def _read(stream: BinaryIO, path: FilePath, size: int | None, mmap: bool) -> tup
 
 
 @contextmanager
-def _as_damage(path: FilePath) -> Iterator[None]:
+def as_damage(path: FilePath) -> Iterator[None]:
     try:
         yield
     except Exception as cause:  # Decompressors and JSON have error types of their own.

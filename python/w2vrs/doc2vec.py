@@ -131,7 +131,7 @@ class Doc2Vec(EmbeddingModel):
         freeze: bool | Iterable[Key] = False,
         callbacks: Iterable[Callback] = (),
     ) -> Self:
-        """Trains `epochs` more passes, and appends new tags and words. Default tags go on counting."""
+        """Trains `epochs` more passes, and appends tags and words. Default tags go on counting."""
         fitting = self._fitting(earlier=self._learned, freeze=freeze, callbacks=callbacks)
         self._train(fitting, corpus, tags, encoding, errors)
         return self

@@ -93,7 +93,7 @@ class Word2Vec(EmbeddingModel):
             errors: what to do with bytes that are not in it, as in open
             init: the corpus's words that it has start from a copy of its vectors
             freeze: True holds those words' vectors still; or the keys to hold still
-            callbacks: each is called after each epoch with an Epoch; a true result stops the training
+            callbacks: each is called after each epoch with an Epoch; a true result stops it
             checkpoint: a file that is written after each epoch, from which the same call resumes
             client: a Dask client to train on
         """
@@ -151,7 +151,7 @@ class Word2Vec(EmbeddingModel):
         encoding: str = "utf-8-sig",
         errors: str = "strict",
     ) -> NDArray[np.float64]:
-        """For each sentence, the sum of log p(word given x) over its full windows. It needs `hs`."""
+        """For each sentence, the sum of log p(word given x) over full windows. It needs `hs`."""
         learned, workers = self._fitted, _checks.workers(self.workers)
         tree, words = learned.vocabulary.tree, (learned.wv._keys, learned.wv.vectors)
         if tree is None:

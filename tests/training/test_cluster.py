@@ -12,10 +12,10 @@ import time
 import dask.bag
 import numpy as np
 import pytest
-from corpora import topic_agreement, topic_sentences, write_lines
 from distributed import Client, LocalCluster
 
 import w2vrs
+from corpora import topic_agreement, topic_sentences, write_lines
 from w2vrs import Word2Vec
 from w2vrs.cluster import ranges, tasks
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pandas as pd
 import pytest
-from corpora import TOPICS, agreement, topic_sentences, write_lines
 
+from corpora import TOPICS, agreement, topic_sentences, write_lines
 from w2vrs import Doc2Vec, TaggedDocument
 
 VARIANTS = [

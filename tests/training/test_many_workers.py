@@ -1,10 +1,10 @@
-"""Many workers must learn what one does, and as much as gensim, where the fast tricks could hurt."""
+"""Where the fast tricks could hurt, many workers must learn what one does, and what gensim does."""
 
 import gensim
 import numpy as np
 import pytest
-from corpora import TOPICS, agreement, backtracking_walks, bursty_rows, topic_agreement, topic_rows
 
+from corpora import TOPICS, agreement, backtracking_walks, bursty_rows, topic_agreement, topic_rows
 from w2vrs import Doc2Vec, Word2Vec
 from w2vrs.embedding.text import LocalText
 

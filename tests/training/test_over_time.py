@@ -6,9 +6,9 @@ import sys
 
 import numpy as np
 import pytest
-from corpora import topic_agreement, topic_sentences, write_lines
 
 import w2vrs
+from corpora import topic_agreement, topic_sentences, write_lines
 from w2vrs import Doc2Vec, KeyedVectors, Word2Vec
 
 SMALL = {"vector_size": 16, "workers": 1, "sample": 0}

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from corpora import topic_agreement, topic_rows, write_lines
 from gensim.models import KeyedVectors as GensimVectors
 
+from corpora import topic_agreement, topic_rows, write_lines
 from w2vrs import Word2Vec
 
 MODES = [{"sg": sg, "hs": hs} for sg in (False, True) for hs in (False, True)]

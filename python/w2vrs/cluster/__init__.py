@@ -1,4 +1,4 @@
-"""Training on a Dask cluster: each worker reads and trains a shard, and merges a share of the rows."""
+"""Training on a Dask cluster: each worker trains a shard, and merges a share of the rows."""
 
 from w2vrs.cluster.driver import cluster_text
 

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 from weakref import WeakSet
 
 import numpy as np
@@ -63,7 +63,7 @@ def _paths(corpus: Any) -> list[str]:
     return [os.path.abspath(path) for path in corpus]
 
 
-def _refuse(found: object) -> None:
+def _refuse(found: object) -> NoReturn:
     raise TypeError(
         f"with client=, the corpus is a path, Paths or a Dask bag, which the workers read; found "
         f"{found!r:.60}. For sentences in memory, pass dask.bag.from_sequence(sentences)"
@@ -93,7 +93,7 @@ class Cluster:
         return self.own(self.client.submit(task, *arguments, pure=False, **home))
 
     def share(self, value: object) -> Future:
-        """Unlike scattered data, a task's arguments stay with the scheduler, and outlive any worker."""
+        """Unlike scattered data, a task's arguments stay with the scheduler if a worker dies."""
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
             return self.submit(0, tasks.as_is, value)

@@ -1,7 +1,7 @@
 """The part of the public interface that Word2Vec and Doc2Vec share."""
 
 from collections.abc import Iterable
-from typing import Any, Self
+from typing import Any
 
 from w2vrs import _checks
 from w2vrs._estimator import Estimator
@@ -78,7 +78,7 @@ class EmbeddingModel(Estimator[Learned]):
         if saved and saved.resumed:
             settings = saved.resumed.settings  # They are the same, but for the draw of seed=None.
 
-        def as_model(learned: Learned) -> Self:
+        def as_model(learned: Learned) -> EmbeddingModel:
             model = type(self)(**given)
             model._learned = learned
             return model

@@ -8,7 +8,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from w2vrs._errors import FormatError
-from w2vrs._saved import Saved, State, _as_damage, read_state, write_state
+from w2vrs._saved import Saved, State, as_damage, read_state, write_state
 from w2vrs._types import FilePath
 from w2vrs._writing import check_writable
 from w2vrs.embedding.learned import Learned
@@ -29,7 +29,7 @@ class Checkpoint:
         found, state = read_state(path)
         if found != kind or "checkpoint" not in state.meta:
             raise FormatError(f"{path} is not a {kind} checkpoint; name another file")
-        with _as_damage(path):
+        with as_damage(path):
             self.resumed, self._inputs = Learned.from_state(state), dict(state.meta["checkpoint"])
             stored = {name: state.meta["settings"].get(name) for name in settings}
         for name, value in settings.items():
@@ -37,7 +37,7 @@ class Checkpoint:
                 raise self._mismatch(f"{name}={stored[name]!r}, not {value!r}")
 
     def bind(self, corpus: str, starts: Iterable[NDArray[Any]]) -> None:
-        """Takes the fingerprint of the corpus, and the arrays that stand for `init` and `freeze`."""
+        """Takes the corpus's fingerprint, and the arrays that stand for `init` and `freeze`."""
         digest = hashlib.sha256()
         for array in starts:
             digest.update(array.data)

@@ -19,7 +19,7 @@ DETERMINISTIC_SHARDS = 8
 
 @dataclass(frozen=True)
 class Plan:
-    """All that training takes beside the text and the weights. It can be sent to another machine."""
+    """All that training takes beside the text and the weights. It can be pickled."""
 
     settings: Settings
     words: Keys
@@ -64,7 +64,8 @@ class LocalText:
 
     def __init__(self, corpus: Corpus, workers: int, tags: tuple[Keys, Tags] | None = None) -> None:
         self._corpus, self._workers = corpus, workers
-        self.tags, self._tag_rows = tags or (Keys(()), None)
+        self.tags = tags[0] if tags else Keys(())
+        self._tag_rows = tags[1] if tags else None
         self.words = corpus.keys(), corpus.counts()
         self.item_count, self.id_count = corpus.item_count, corpus.id_count
 

@@ -16,7 +16,10 @@ pub struct Matrix {
 impl Matrix {
     pub fn zeros(rows: usize, width: usize) -> Result<Self> {
         // A spare row leaves room to align the first.
-        let buffer: Vec<f32> = try_zeros(rows + 1, width.next_multiple_of(LINE))?;
+        let mut buffer: Vec<f32> = try_zeros(rows + 1, width.next_multiple_of(LINE))?;
+        if crate::train::tune("HUGE", 1.0) > 0.0 {
+            ask_for_huge_pages(&mut buffer);
+        }
         let start = buffer.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
         Ok(Self { buffer, start, rows, width })
     }
@@ -68,6 +71,20 @@ impl Matrix {
         buffer.truncate(rows * width);
         buffer.shrink_to_fit();
         buffer
+    }
+}
+
+/// Rows are visited at random, so with small pages nearly every visit would miss the TLB.
+fn ask_for_huge_pages(buffer: &mut [f32]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = buffer.as_ptr().addr().wrapping_neg() % HUGE_PAGE;
+    let len = size_of_val(buffer).saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if len > 0 {
+        #[cfg(target_os = "linux")]
+        // SAFETY: the range lies within the buffer, and this advice leaves its contents alone.
+        unsafe {
+            libc::madvise(buffer.as_mut_ptr().byte_add(skipped).cast(), len, libc::MADV_HUGEPAGE);
+        }
     }
 }
 

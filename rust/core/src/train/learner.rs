@@ -51,7 +51,6 @@ pub struct Learner<'a> {
     outputs: Outputs,
     sharers: usize,
     group: usize,
-    hs_block: usize,
     /// The loss is measured where a position's random bits have none of these.
     loss_mask: u32,
 }
@@ -82,7 +81,6 @@ impl<'a> Learner<'a> {
         let combined = Combined::new(views[Part::ThetaNeg].stride())?;
         let (sharers, group) = (model.sharers(), model.words_a_draw());
         Ok(Self {
-            hs_block: super::epoch::tune("HSB", 16.0) as usize,
             model,
             views,
             combined,
@@ -193,7 +191,7 @@ impl<'a> Learner<'a> {
     /// Each context word's vector is an input.
     #[inline(always)]
     fn skip_gram<S: Simd>(&mut self, simd: S, centre: u32) {
-        let most = if self.model.settings.negative > 0 { self.sharers } else { self.hs_block };
+        let most = if self.model.settings.negative > 0 { self.sharers } else { BLOCK_INPUTS };
         for mut rest in self.context.chunks(most) {
             let negatives = self.outputs.draw(self.model, &self.views, &[centre]);
             while !rest.is_empty() {

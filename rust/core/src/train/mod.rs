@@ -17,7 +17,7 @@ mod step;
 mod twin;
 mod weights;
 
-pub use epoch::Job;
+pub use epoch::{Job, tune};
 pub use infer::infer;
 pub use merge::{Changes, RowValues};
 pub use model::Model;
