@@ -68,25 +68,28 @@ impl Job<'_> {
         let shared = SharedMatrix::all_moving(model, weights);
         let taken = AtomicUsize::new(0);
         let loss_period = 1 << ((model.positions / LOSS_POSITIONS) as u32).clamp(1, 1024).ilog2();
-        let new_worker = |_| -> Result<Worker> {
-            let frozen = |part| if part == Part::Words { self.frozen } else { &[] };
-            let views = Parts::try_from_fn(|part| {
-                View::new(shared[part], hot.as_ref().map(|hot| &hot[part]), frozen(part))
-            })?;
-            Ok(Worker {
-                job: self,
-                blocks,
-                taken: &taken,
-                crew: workers as f32,
-                learner: Learner::new(model, views, loss_period)?,
-                passage: Passage::default(),
-                buffer: Vec::new(),
-                pace: Pace::default(),
-                position: 0,
-                loss: MeanLoss::default(),
-            })
-        };
-        let work = |mut crew: Vec<Worker>| {
+        let frozen = |part| if part == Part::Words { self.frozen } else { &[] };
+        let view = |part| View::new(shared[part], hot.as_ref().map(|hot| &hot[part]), frozen(part));
+        // Runs so many of the workers in turn, on one thread.
+        let work = |count: usize| {
+            let views = (0..count).map(|_| Parts::try_from_fn(view)).collect::<Result<Vec<_>>>()?;
+            let new_worker = |views| {
+                Ok(Worker {
+                    job: self,
+                    blocks,
+                    taken: &taken,
+                    crew: workers as f32,
+                    views,
+                    learner: Learner::new(model, views, loss_period)?,
+                    passage: Passage::default(),
+                    buffer: Vec::new(),
+                    pace: Pace::default(),
+                    position: 0,
+                    loss: MeanLoss::default(),
+                    period: tune("PERIOD", POSITIONS_BETWEEN_MERGES as f64) as usize,
+                })
+            };
+            let mut crew = views.iter().map(new_worker).collect::<Result<Vec<_>>>()?;
             while crew
                 .iter_mut()
                 .try_fold(false, |more, worker| worker.advance().map(|own| more | own))?
@@ -95,11 +98,9 @@ impl Job<'_> {
             Ok(crew.iter().map(|worker| worker.loss).sum())
         };
         if workers <= 1 || self.interleaved {
-            return work((0..workers).map(new_worker).collect::<Result<_>>()?);
+            return work(workers);
         }
-        with_pool(workers, || {
-            (0..workers).into_par_iter().with_max_len(1).map(|n| work(vec![new_worker(n)?])).sum()
-        })
+        with_pool(workers, || (0..workers).into_par_iter().with_max_len(1).map(|_| work(1)).sum())
     }
 }
 
@@ -124,6 +125,8 @@ struct Worker<'a> {
     taken: &'a AtomicUsize,
     /// How many workers there are.
     crew: f32,
+    views: &'a Parts<View<'a>>,
+    period: usize,
     learner: Learner<'a>,
     passage: Passage,
     buffer: Vec<u32>,
@@ -140,9 +143,7 @@ impl Worker<'_> {
         }
         let Self { job, learner, passage, pace, crew, .. } = self;
         let left = passage.own.end - self.position;
-        let count = left.div_ceil(
-            left.div_ceil(tune("PERIOD", POSITIONS_BETWEEN_MERGES as f64) as usize).max(1),
-        );
+        let count = left.div_ceil(left.div_ceil(self.period).max(1));
         let positions = self.position..self.position + count;
         self.position = positions.end;
         // On a busy row every worker has made the same correction, and their sum would overshoot.
@@ -150,7 +151,7 @@ impl Worker<'_> {
         let pull = pace.rate_at(passage, positions.start) * count as f32 * *crew;
         let weight = |steps: f32| (1.0 / (pull * steps)).clamp(1.0 / *crew, 1.0);
         learner.train(Level::new(), passage, positions, &job.source.tags, *pace, job.control)?;
-        for view in &learner.views.0 {
+        for view in &self.views.0 {
             dispatch!(Level::new(), simd => view.merge(simd, weight));
         }
         let loss = learner.take_loss();
@@ -177,7 +178,7 @@ impl Worker<'_> {
         let key = derive(settings.seed, &[Purpose::Positions as u64, epoch, *block as u64]);
         self.pace = Pace::new(&self.passage, rates.clone(), key);
         self.position = self.passage.own.start;
-        self.learner.start(self.pace);
+        self.learner.start(&self.passage, self.pace);
         control.advance(source.corpus.block_range(*block).count() as u64)?;
         Ok(true)
     }

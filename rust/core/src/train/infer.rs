@@ -54,7 +54,7 @@ fn infer_batch(
         let still = SharedMatrix::still(&weights[part], model.slots(part));
         View::new(if part == Part::Documents { documents } else { still }, None, &[])
     })?;
-    let mut learner = Learner::new(model, views, 1 << 31)?;
+    let mut learner = Learner::new(model, &views, 1 << 31)?;
     let (mut passage, mut known) = (Passage::default(), Vec::new());
     let row_of = |id: u32| source.rows.get(id as usize).map_or(BREAK, |&row| row);
     for (item, ids) in (0..).zip(batch.items()) {
@@ -75,7 +75,7 @@ fn infer_batch(
             passage.fill([&[], &known, &[]], 0, item, subsampler);
             let rates = rates(schedule, &span_of(epoch));
             let pace = Pace::new(&passage, rates, key(Purpose::Positions));
-            learner.start(pace);
+            learner.start(&passage, pace);
             learner.train(Level::new(), &passage, passage.own.clone(), &tags, pace, control)?;
         }
     }

@@ -3,9 +3,11 @@
 mod curvature;
 mod epoch;
 mod infer;
+mod inputs;
 mod learner;
 mod merge;
 mod model;
+mod outputs;
 mod passage;
 mod rounds;
 mod schedule;

@@ -14,12 +14,30 @@ use crate::Result;
 use crate::matrix::{LINE, Matrix};
 use crate::simd::prefetch;
 
+const PREFETCHED_LINES: usize = 20;
+
 /// The start of a padded row.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct Row(*mut f32);
 
 impl Row {
     pub const NONE: Self = Self(std::ptr::null_mut());
+
+    #[inline(always)]
+    pub fn skip(self, values: usize) -> Self {
+        Self(self.0.wrapping_add(values))
+    }
+
+    #[inline(always)]
+    pub fn prefetch(self, stride: usize) {
+        // Straight-line code for the usual lengths. The CPU goes on by itself along a longer row.
+        for line in 0..PREFETCHED_LINES {
+            if line * LINE >= stride {
+                break;
+            }
+            prefetch(self.0.wrapping_add(line * LINE));
+        }
+    }
 
     /// # Safety
     /// The row is alive, and a vector at `column` lies within it.
@@ -36,6 +54,12 @@ impl Row {
         // SAFETY: the caller's promise.
         unsafe { self.0.add(column).cast::<Lanes<S>>().write(values.to_array()) }
     }
+}
+
+/// Where each vector of a row starts.
+#[inline(always)]
+pub fn columns<S: Simd>(len: usize) -> impl Iterator<Item = usize> {
+    (0..len.div_ceil(S::f32s::LEN)).map(|vector| vector * S::f32s::LEN)
 }
 
 type Lanes<S> = <<S as Simd>::f32s as SimdBase<S>>::Array;
@@ -201,9 +225,14 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub fn row(&self, row: u32) -> Row {
         let row = row as usize;
-        let place = self.places[row.min(self.places.len() - 1)];
-        let private = Row(self.private.rows.first.wrapping_add(usize::from(place) * self.stride()));
-        select_unpredictable(place == COLD, self.shared.row(row), private)
+        assert!(row < self.shared.rows);
+        let place = self
+            .places
+            .get(row.min(self.places.len().wrapping_sub(1)))
+            .map_or(COLD, |&place| place);
+        let first = select_unpredictable(place == COLD, self.shared.first, self.private.rows.first);
+        Row(first
+            .wrapping_add(select_unpredictable(place == COLD, row, place.into()) * self.stride()))
     }
 
     /// A row to read, and the row that takes its changes, which may always be written to.
@@ -216,8 +245,7 @@ impl<'a> View<'a> {
 
     #[inline(always)]
     pub fn prefetch(&self, row: u32) {
-        let first = self.row(row).0;
-        (0..self.stride()).step_by(LINE).for_each(|column| prefetch(first.wrapping_add(column)));
+        self.row(row).prefetch(self.stride());
     }
 
     /// Adds this worker's changes to the hot rows, each scaled by `weight` of its steps a
@@ -231,7 +259,7 @@ impl<'a> View<'a> {
                 self.private.row(self.hot.len() + place),
                 self.shared.row(row),
             ];
-            for column in (0..self.stride()).step_by(S::f32s::LEN) {
+            for column in columns::<S>(self.stride()) {
                 // SAFETY: all three rows are `stride` long, and a still matrix has no hot rows.
                 unsafe {
                     let change = rows[0].load(simd, column) - rows[1].load(simd, column);

@@ -3,15 +3,13 @@
 //! For each input x and output θ with label L, g = rate·(L − σ(x·θ)). Then θ += g·x, and x's sink
 //! gains g·θ. Within a block of inputs × outputs, all of that is from the values before the block.
 
-use std::marker::PhantomData;
-
 use fearless_simd::prelude::*;
 
-use super::shared::{PrivateRows, Row, View};
-use crate::Result;
+use super::inputs::Inputs;
+use super::shared::{Row, View, columns};
 use crate::control::MeanLoss;
 use crate::huffman::Target;
-use crate::simd::exp;
+use crate::simd::times_power_of_two;
 
 pub const BLOCK_INPUTS: usize = 16;
 /// Their values and their changes fill AVX2's registers.
@@ -21,108 +19,40 @@ const GROUP: usize = 8;
 /// σ is taken as 0 or 1 beyond this.
 const CLIP: f32 = 6.0;
 
-/// A block's inputs: for each, the row that holds x and the sink that takes its gradient.
-pub struct Inputs<'a> {
-    rows: [(Row, Row); BLOCK_INPUTS],
-    len: usize,
-    stride: usize,
-    borrow: PhantomData<&'a ()>,
-}
-
-impl<'a> Inputs<'a> {
-    /// At most [`BLOCK_INPUTS`] rows, which take their own gradients.
-    #[inline(always)]
-    pub fn rows(view: &'a View, ids: &[u32]) -> Self {
-        let mut rows = [(Row::NONE, Row::NONE); BLOCK_INPUTS];
-        for (row, &id) in rows[..ids.len()].iter_mut().zip(ids) {
-            *row = view.row_and_sink(id);
-        }
-        Self { rows, len: ids.len(), stride: view.stride(), borrow: PhantomData }
-    }
-
-    #[inline(always)]
-    fn pairs(&self) -> &[(Row, Row)] {
-        &self.rows[..self.len]
-    }
-}
-
-/// An input that is made from several rows, and its gradient.
-pub struct Combined(PrivateRows);
-
-impl Combined {
-    pub fn new(stride: usize) -> Result<Self> {
-        PrivateRows::zeros(2, stride).map(Self)
-    }
-
-    #[inline(always)]
-    pub fn clear<S: Simd>(&self, simd: S) {
-        for column in columns::<S>(self.0.stride()) {
-            // SAFETY: both rows are ours, and `stride` long.
-            unsafe {
-                self.0.row(0).store::<S>(column, S::f32s::splat(simd, 0.0));
-                self.0.row(1).store::<S>(column, S::f32s::splat(simd, 0.0));
-            }
-        }
-    }
-
-    /// Adds `scale` × each of `rows` to a slot of x.
-    #[inline(always)]
-    pub fn gather<S: Simd>(&self, simd: S, rows: &Inputs, slot: usize, scale: f32) {
-        let (x, offset) = (self.0.row(0), self.offset(rows, slot));
-        for column in columns::<S>(rows.stride) {
-            // SAFETY: `offset` has checked that the slot lies within x.
-            unsafe {
-                let mut sum = S::f32s::splat(simd, 0.0);
-                for (row, _) in rows.pairs() {
-                    sum += row.load(simd, column);
-                }
-                x.store::<S>(offset + column, sum.mul_add(scale, x.load(simd, offset + column)));
-            }
-        }
-    }
-
-    /// Adds a slot of the gradient, undivided, to each of `rows`.
-    #[inline(always)]
-    pub fn scatter<S: Simd>(&self, simd: S, rows: &Inputs, slot: usize) {
-        let (gradient, offset) = (self.0.row(1), self.offset(rows, slot));
-        for column in columns::<S>(rows.stride) {
-            // SAFETY: as in `gather`, and sinks may be written to.
-            unsafe {
-                let change = gradient.load(simd, offset + column);
-                for (_, sink) in rows.pairs() {
-                    sink.store::<S>(column, sink.load(simd, column) + change);
-                }
-            }
-        }
-    }
-
-    #[inline(always)]
-    fn offset(&self, rows: &Inputs, slot: usize) -> usize {
-        assert!((slot + 1) * rows.stride <= self.0.stride());
-        slot * rows.stride
-    }
-
-    #[inline(always)]
-    pub fn as_input(&self) -> Inputs<'_> {
-        let rows = [(self.0.row(0), self.0.row(1)); BLOCK_INPUTS];
-        Inputs { rows, len: 1, stride: self.0.stride(), borrow: PhantomData }
-    }
-}
-
-/// Steps `inputs` against `targets`, [`BLOCK_OUTPUTS`] at a time, and adds to `loss` if it is given.
-#[inline(never)]
+/// Steps up to [`BLOCK_INPUTS`] against `targets`, [`BLOCK_OUTPUTS`] at a time, and adds to `loss`
+/// if it is given.
+#[inline(always)]
 pub fn step<S: Simd>(
     simd: S,
-    inputs: &Inputs,
+    inputs: Inputs,
+    outputs: &View,
+    targets: &[Target],
+    rate: f32,
+    loss: Option<&mut MeanLoss>,
+) {
+    assert!(inputs.stride() == outputs.stride() && inputs.pairs().len() <= BLOCK_INPUTS);
+    // Compiled apart, a lone input's gradients stay in registers.
+    if inputs.pairs().len() == 1 {
+        blocks::<S, true>(simd, inputs.pairs(), outputs, targets, rate, loss);
+    } else {
+        blocks::<S, false>(simd, inputs.pairs(), outputs, targets, rate, loss);
+    }
+}
+
+#[inline(never)]
+fn blocks<S: Simd, const LONE: bool>(
+    simd: S,
+    inputs: &[(Row, Row)],
     outputs: &View,
     targets: &[Target],
     rate: f32,
     mut loss: Option<&mut MeanLoss>,
 ) {
-    assert_eq!(inputs.stride, outputs.stride());
     simd.vectorize(
         #[inline(always)]
-        || {
+        move || {
+            let lone = [inputs.first().copied().unwrap_or((Row::NONE, Row::NONE))];
+            let inputs = if LONE { &lone } else { inputs };
             for targets in targets.chunks(BLOCK_OUTPUTS) {
                 let loss = loss.as_deref_mut();
                 match targets.len() {
@@ -141,13 +71,13 @@ pub fn step<S: Simd>(
 #[inline(always)]
 fn block<S: Simd, const K: usize>(
     simd: S,
-    inputs: &Inputs,
+    pairs: &[(Row, Row)],
     outputs: &View,
     targets: &[Target],
     rate: f32,
     loss: Option<&mut MeanLoss>,
 ) {
-    let (pairs, stride, lanes) = (inputs.pairs(), inputs.stride, S::f32s::LEN);
+    let (stride, lanes) = (outputs.stride(), S::f32s::LEN);
     let (mut thetas, mut labels) = ([Row::NONE; K], 0);
     for k in 0..K {
         thetas[k] = outputs.row(targets[k].row());
@@ -249,7 +179,13 @@ fn fold_pairs<S: Simd, const PAIRS: usize>(sums: &mut [S::f32s; 2 * GROUP]) {
 #[inline(always)]
 fn sigmoid<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
     let (zero, one) = (S::f32s::splat(simd, 0.0), S::f32s::splat(simd, 1.0));
-    let unclipped = one / (one + exp(simd, -x));
+    // e⁻ˣ = 2^whole × 2^rest, the last to 4e-6. What this gives beyond the clip is not used.
+    let twos = x * -std::f32::consts::LOG2_E;
+    let whole = twos.round_ties_even();
+    let rest = twos - whole;
+    let (low, high) = (rest.mul_add(0.693_121, 1.0), rest.mul_add(0.055_922, 0.240_223_5));
+    let power = (rest * rest).mul_add((rest * rest).mul_add(0.009_666_4, high), low);
+    let unclipped = one / (one + times_power_of_two::<S>(power, whole));
     x.simd_lt(-CLIP).select(zero, x.simd_gt(CLIP).select(one, unclipped))
 }
 
@@ -292,10 +228,4 @@ fn add_loss(loss: &mut MeanLoss, dots: &[[f32; GROUP]], targets: &[Target]) {
     for (target, &dot) in dots.iter().flat_map(|dots| targets.iter().zip(dots)) {
         *loss += MeanLoss { sum: f64::from(target.loss(dot)), terms: 1 };
     }
-}
-
-/// Where each vector of a row starts.
-#[inline(always)]
-fn columns<S: Simd>(len: usize) -> impl Iterator<Item = usize> {
-    (0..len.div_ceil(S::f32s::LEN)).map(|vector| vector * S::f32s::LEN)
 }

@@ -178,7 +178,10 @@ impl Twin<'_> {
                 self.each(Part::Documents, tags, &words[at..words.len().min(at + group)], sharers);
             }
             if settings.has_word_vectors() {
-                let context: Vec<u32> = near.iter().map(|&i| words[i]).collect();
+                // The window's first word stands in the centre's place.
+                let mut context: Vec<u32> = near.iter().map(|&i| words[i]).collect();
+                let before = near.partition_point(|&i| i < at);
+                context[..before].rotate_left(before.min(1));
                 let sharers = if settings.negative > 0 { sharers } else { BLOCK_INPUTS };
                 self.each(Part::Words, &context, &[word], sharers);
             }
@@ -264,13 +267,12 @@ fn assert_twins_agree(settings: Settings, hs: bool, has_tags: bool) {
         let mut weights = start.try_clone().unwrap();
         let shared = SharedMatrix::all_moving(&model, &mut weights);
         let views = Parts::try_from_fn(|part| View::new(shared[part], None, &[])).unwrap();
-        let mut learner = Learner::new(&model, views, 1).unwrap();
-        learner.start(pace);
+        let mut learner = Learner::new(&model, &views, 1).unwrap();
+        learner.start(&passage, pace);
         learner
             .train(level, &passage, passage.own.clone(), &tags, pace, &Control::default())
             .unwrap();
         let loss = learner.take_loss().sum;
-        drop(learner);
         let case = format!("{level:?}, hs {hs}, {settings:?}");
         assert!((loss / twin.loss - 1.0).abs() < 1e-4, "loss {loss} for {}: {case}", twin.loss);
         let ours = as_vectors(&model, &weights).0.concat().concat();
