@@ -75,12 +75,15 @@ impl Keys {
     pub fn find_within(&self, text: &[u8], range: Range<usize>) -> Option<u32> {
         let head = head(&text[range.start..], range.len());
         let key = &text[range];
-        let is_key = |entry: &Entry| {
-            entry.head == head
-                && entry.len == key.len() as u32
-                && (key.len() <= HEAD || self.get(entry.id) == key)
+        let hash = hash(&self.hasher, head, key);
+        let has_head = |entry: &Entry| entry.head == head && entry.len == key.len() as u32;
+        // Apart, the short keys' test is small enough to be inlined.
+        let entry = if key.len() <= HEAD {
+            self.table.find(hash, has_head)
+        } else {
+            self.table.find(hash, |entry| has_head(entry) && self.get(entry.id) == key)
         };
-        self.table.find(hash(&self.hasher, head, key), is_key).map(|entry| entry.id)
+        entry.map(|entry| entry.id)
     }
 
     /// The key's id, which is `len()` from before the call if the key is new.

@@ -11,9 +11,14 @@ use crate::Result;
 use crate::control::with_pool;
 use crate::keys::Keys;
 
-/// Enough text to be worth a thread.
+/// Enough text, or tokens, to be worth a thread.
 const PIECE_BYTES: usize = 128 << 10;
+const PIECE_TOKENS: usize = 1 << 14;
+const PENDING_TOKENS: usize = 1 << 18;
 const PENDING_IDS: usize = 1 << 16;
+
+/// A token's place in some text, or an item's end.
+type Token = Option<Range<usize>>;
 
 pub struct CorpusBuilder {
     corpus: Corpus,
@@ -22,28 +27,37 @@ pub struct CorpusBuilder {
     /// Text that is not split yet, since its last word may go on.
     tail: Vec<u8>,
     line_is_open: bool,
+    /// Tokens that are not looked up yet: together, their cache misses overlap.
+    token_text: Vec<u8>,
+    tokens: Vec<Token>,
     /// Ids that are not counted and stored yet.
     pending: Vec<u32>,
 }
 
-/// A piece of text as ids, but for the words that were not known when it was split.
-#[derive(Default)]
-struct Piece {
+/// Tokens as ids, but for the words that were not known when they were looked up.
+struct Piece<'a> {
+    text: &'a [u8],
     ids: Vec<u32>,
     unknown: Vec<(usize, Range<usize>)>,
 }
 
-impl Piece {
-    fn split(text: &[u8], keys: &Keys) -> Self {
-        let mut piece = Self { ids: Vec::with_capacity(text.len() / 4), unknown: Vec::new() };
-        dispatch!(Level::new(), simd => split::for_each_token(simd, text, #[inline(always)] |range| {
-            let known = if range.is_empty() { Some(END) } else { keys.find_within(text, range.clone()) };
-            if known.is_none() {
-                piece.unknown.push((piece.ids.len(), range));
-            }
-            piece.ids.push(known.unwrap_or(END));
-        }));
-        piece
+impl<'a> Piece<'a> {
+    fn new(text: &'a [u8]) -> Self {
+        Self {
+            text,
+            ids: Vec::with_capacity(text.len().min(2 * PIECE_TOKENS)),
+            unknown: Vec::new(),
+        }
+    }
+
+    #[inline(always)]
+    fn look_up(&mut self, keys: &Keys, token: Token) {
+        let Some(range) = token else { return self.ids.push(END) };
+        let known = keys.find_within(self.text, range.clone());
+        if known.is_none() {
+            self.unknown.push((self.ids.len(), range));
+        }
+        self.ids.push(known.unwrap_or(END));
     }
 }
 
@@ -55,6 +69,8 @@ impl CorpusBuilder {
             workers,
             tail: Vec::new(),
             line_is_open: false,
+            token_text: Vec::new(),
+            tokens: Vec::new(),
             pending: Vec::new(),
         }
     }
@@ -70,11 +86,18 @@ impl CorpusBuilder {
             self.tail.extend_from_slice(text);
             return Ok(());
         };
-        self.tail.extend_from_slice(&text[..first]);
-        self.end_word()?;
         let end = last + split::space_len(&text[last..]);
-        self.tail.extend_from_slice(&text[end..]);
-        self.add_whole_words(&text[first..end])
+        let mut word = std::mem::replace(&mut self.tail, text[end..].to_vec());
+        word.extend_from_slice(&text[..first]);
+        if !word.is_empty() {
+            self.add_token(&word)?;
+        }
+        self.look_up_tokens()?;
+        self.add_pieces(&split::pieces(&text[first..end], PIECE_BYTES), |&text, keys| {
+            let mut piece = Piece::new(text);
+            dispatch!(Level::new(), simd => split::for_each_token(simd, text, #[inline(always)] |token| piece.look_up(keys, token)));
+            piece
+        })
     }
 
     /// Ends a text's last line, if it lacks its line feed.
@@ -82,22 +105,53 @@ impl CorpusBuilder {
         if self.line_is_open { self.add_text(b"\n") } else { Ok(()) }
     }
 
-    fn end_word(&mut self) -> Result<()> {
-        let word = std::mem::take(&mut self.tail);
-        if word.is_empty() { Ok(()) } else { self.add_token(&word) }
+    #[inline]
+    pub fn add_token(&mut self, token: &[u8]) -> Result<()> {
+        let start = self.token_text.len();
+        self.token_text.extend_from_slice(token);
+        self.queue(Some(start..self.token_text.len()))
+    }
+
+    pub fn end_item(&mut self) -> Result<()> {
+        self.queue(None)
+    }
+
+    #[inline]
+    fn queue(&mut self, token: Token) -> Result<()> {
+        self.tokens.push(token);
+        let is_full =
+            self.tokens.len() >= PENDING_TOKENS || self.token_text.len() >= 32 * PENDING_TOKENS;
+        if is_full { self.look_up_tokens() } else { Ok(()) }
+    }
+
+    fn look_up_tokens(&mut self) -> Result<()> {
+        let (mut text, mut tokens) =
+            (std::mem::take(&mut self.token_text), std::mem::take(&mut self.tokens));
+        self.add_pieces(&Vec::from_iter(tokens.chunks(PIECE_TOKENS)), |tokens, keys| {
+            let mut piece = Piece::new(&text);
+            tokens.iter().for_each(|token| piece.look_up(keys, token.clone()));
+            piece
+        })?;
+        text.clear();
+        tokens.clear();
+        (self.token_text, self.tokens) = (text, tokens);
+        Ok(())
     }
 
     /// Threads look up the known words. New ones are few, and are numbered afterwards, in order.
-    fn add_whole_words(&mut self, text: &[u8]) -> Result<()> {
-        let texts = split::pieces(text, PIECE_BYTES);
-        let split = |text: &&[u8]| Piece::split(text, &self.keys);
-        let pieces: Vec<Piece> = match self.workers.min(texts.len()) {
-            0 | 1 => texts.iter().map(split).collect(),
-            workers => with_pool(workers, || Ok(texts.par_iter().map(split).collect()))?,
+    fn add_pieces<'a, T: Sync>(
+        &mut self,
+        parts: &[T],
+        look_up: impl Fn(&T, &Keys) -> Piece<'a> + Sync,
+    ) -> Result<()> {
+        let look_up = |part| look_up(part, &self.keys);
+        let pieces: Vec<Piece> = match self.workers.min(parts.len()) {
+            0 | 1 => parts.iter().map(look_up).collect(),
+            workers => with_pool(workers, || Ok(parts.par_iter().map(look_up).collect()))?,
         };
-        for (text, mut piece) in texts.into_iter().zip(pieces) {
+        for mut piece in pieces {
             for (at, range) in piece.unknown {
-                piece.ids[at] = self.intern(&text[range])?;
+                piece.ids[at] = self.intern(&piece.text[range])?;
             }
             self.add_ids(&piece.ids)?;
         }
@@ -110,10 +164,11 @@ impl CorpusBuilder {
         if token == BREAK_TOKEN { Ok(BREAK) } else { self.keys.intern(token) }
     }
 
+    /// Adds ids from [`Self::intern`], and [`END`]s. Do not mix this with adding tokens or text.
     #[inline]
-    pub fn add_token(&mut self, token: &[u8]) -> Result<()> {
-        let id = self.intern(token)?;
-        self.add_ids(&[id])
+    pub fn add_ids(&mut self, ids: &[u32]) -> Result<()> {
+        self.pending.extend_from_slice(ids);
+        if self.pending.len() >= PENDING_IDS { self.store_ids() } else { Ok(()) }
     }
 
     /// Adds another corpus's ids, which index its `keys`.
@@ -123,18 +178,7 @@ impl CorpusBuilder {
             .try_for_each(|&id| self.add_ids(&[if id < BREAK { own[id as usize] } else { id }]))
     }
 
-    pub fn end_item(&mut self) -> Result<()> {
-        self.add_ids(&[END])
-    }
-
-    /// Adds ids from [`Self::intern`], and [`END`]s.
-    #[inline]
-    pub fn add_ids(&mut self, ids: &[u32]) -> Result<()> {
-        self.pending.extend_from_slice(ids);
-        if self.pending.len() >= PENDING_IDS { self.flush() } else { Ok(()) }
-    }
-
-    fn flush(&mut self) -> Result<()> {
+    fn store_ids(&mut self) -> Result<()> {
         self.corpus.append(&self.pending, self.keys.len())?;
         self.pending.clear();
         Ok(())
@@ -142,7 +186,8 @@ impl CorpusBuilder {
 
     pub fn finish(mut self) -> Result<Corpus> {
         self.end_text()?;
-        self.flush()?;
+        self.look_up_tokens()?;
+        self.store_ids()?;
         if self.corpus.item_is_open {
             self.corpus.append(&[END], self.keys.len())?;
         }

@@ -29,9 +29,9 @@ pub fn pieces(mut text: &[u8], size: usize) -> Vec<&[u8]> {
     pieces
 }
 
-/// Calls `visit` with the range of each word, and with an empty range for each line feed.
+/// Calls `visit` with the range of each word, and with `None` for each line feed.
 #[inline(always)]
-pub fn for_each_token<S: Simd>(simd: S, text: &[u8], mut visit: impl FnMut(Range<usize>)) {
+pub fn for_each_token<S: Simd>(simd: S, text: &[u8], mut visit: impl FnMut(Option<Range<usize>>)) {
     let mut start = 0;
     let (chunks, rest) = text.as_chunks::<64>();
     let mut last = [b'x'; 64];
@@ -46,16 +46,16 @@ pub fn for_each_token<S: Simd>(simd: S, text: &[u8], mut visit: impl FnMut(Range
             let len = space_len(&text[at..]);
             if len > 0 {
                 if start < at {
-                    visit(start..at);
+                    visit(Some(start..at));
                 }
                 if text[at] == b'\n' {
-                    visit(at..at);
+                    visit(None);
                 }
                 start = at + len;
             }
         }
     }
     if start < text.len() {
-        visit(start..text.len());
+        visit(Some(start..text.len()));
     }
 }

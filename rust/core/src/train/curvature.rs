@@ -7,10 +7,14 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch, prelude::*};
+
 use super::schedule::rates;
 use super::{Architecture, Combine, Model, Part, Weights};
 use crate::Result;
 use crate::linalg::{Accum, matrix, matrix_mut, multiply, symmetric_eigen};
+use crate::matrix::LINE;
+use crate::simd::exp;
 
 /// κ: a margin, since the curvature grows during a round.
 const CAUTION: f64 = 2.0;
@@ -78,22 +82,28 @@ impl Curvature {
             matrix(changes, size),
             directions.transpose(),
         );
+        let mut scales = vec![0.0; size.next_multiple_of(LINE)];
         for (along, (share, shards)) in along.chunks_mut(size).zip(rows) {
             let pull = (self.pull * share) as f32;
-            for (change, value) in along.iter_mut().zip(&self.values) {
-                *change *= scale(pull * value.max(0.0), shards as f32);
-            }
+            scales.iter_mut().zip(&self.values).for_each(|(a, value)| *a = pull * value);
+            dispatch!(Level::new(), simd => into_scales(simd, &mut scales, shards as f32));
+            along.iter_mut().zip(&scales).for_each(|(change, scale)| *change *= scale);
         }
         multiply(matrix_mut(changes, size), Accum::Replace, matrix(&along, size), directions);
     }
 }
 
-fn scale(a: f32, shards: f32) -> f32 {
-    if a < 0.1 {
-        // The series is exact to 0.2% here, needs no exp, and does not divide 0 by 0.
-        return 1.0 - 0.5 * a * (1.0 - 1.0 / shards);
+/// Replaces each a with its s.
+#[inline(always)]
+fn into_scales<S: Simd>(simd: S, values: &mut [f32], shards: f32) {
+    let one = S::f32s::splat(simd, 1.0);
+    for values in values.chunks_exact_mut(S::f32s::LEN) {
+        let a = S::f32s::from_slice(simd, values).max(0.0);
+        let exact = (one - exp(simd, -a)) / ((one - exp(simd, -a / shards)) * shards);
+        // For a small a that is 0/0, and the series is right to 0.2%.
+        let series = a.mul_add(0.5 / shards - 0.5, one);
+        a.simd_lt(0.1).select(series, exact).store_slice(values);
     }
-    (1.0 - (-a).exp()) / (shards * (1.0 - (-a / shards).exp()))
 }
 
 /// The heaviest rows of a part, each × √w, with the w of the others spread over them.
@@ -122,12 +132,19 @@ fn weighted_rows(model: &Model, weights: &Weights, part: Part) -> Vec<f32> {
 mod tests {
     use super::*;
 
+    fn scale(a: f32, shards: f32) -> f32 {
+        let mut values = [a; LINE];
+        dispatch!(Level::new(), simd => into_scales(simd, &mut values, shards));
+        values[0]
+    }
+
     #[test]
     fn the_scale_runs_from_a_sum_to_a_mean() {
         assert_eq!(scale(0.0, 8.0), 1.0);
         assert!((scale(1e4, 8.0) - 0.125).abs() < 1e-6);
         assert!((scale(0.0999, 8.0) - scale(0.1001, 8.0)).abs() < 2e-3);
         assert_eq!(scale(3.0, 1.0), 1.0);
+        assert!((scale(2.0, 2.0) - (1.0 + (-1f32).exp()) / 2.0).abs() < 1e-6);
     }
 
     #[test]

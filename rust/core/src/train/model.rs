@@ -106,7 +106,7 @@ impl Model {
 
     /// How many of a document's words share one draw of negatives, in DBOW.
     pub(super) fn words_a_draw(&self) -> usize {
-        self.sharers().min(super::epoch::tune("GROUP", 4.0) as usize)
+        self.sharers().min(super::epoch::tune("GROUP", 3.0) as usize)
     }
 
     pub fn check_loss(&self, loss: MeanLoss) -> Result<MeanLoss> {

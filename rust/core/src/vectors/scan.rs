@@ -1,6 +1,7 @@
 //! One query: a pass over the matrix that takes each row's dot product and length together.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
@@ -13,7 +14,7 @@ use crate::simd::prefetch;
 use crate::{Error, Result};
 
 /// Less than this is scanned in about the time that a thread takes to start and end.
-const BYTES_A_THREAD: usize = 8 << 20;
+const BYTES_A_THREAD: usize = 4 << 20;
 /// More threads than this only queue for the memory.
 const MAX_THREADS: usize = 16;
 const ROWS_A_TASK: usize = 1024;
@@ -115,11 +116,10 @@ impl Query {
 }
 
 fn threads_for(rows: Rows) -> usize {
-    match (rows.byte_count() / BYTES_A_THREAD).min(MAX_THREADS) {
-        // Counting the CPUs reads several files, so small queries don't.
-        0 | 1 => 1,
-        wanted => wanted.min(available_cpus()),
-    }
+    // Counting the CPUs reads several files, which takes as long as a small query.
+    static CPUS: OnceLock<usize> = OnceLock::new();
+    let wanted = (rows.byte_count() / BYTES_A_THREAD).clamp(1, MAX_THREADS);
+    wanted.min(*CPUS.get_or_init(available_cpus))
 }
 
 fn cosines(level: Level, rows: Rows, places: Range<usize>, query: &[f32], scores: &mut [f32]) {

@@ -1,6 +1,5 @@
 //! Sharing out jobs of a few milliseconds, for which starting a pool would cost too much.
 
-use std::panic::resume_unwind;
 use std::sync::Mutex;
 
 use crate::Result;
@@ -23,17 +22,20 @@ pub fn spread<Task, State: Send>(
         }
         Ok(state)
     };
-    let mut outcomes: Vec<_> = std::thread::scope(|scope| {
-        // The others do the share of a thread that cannot be started.
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, run).ok();
-        let helpers: Vec<_> = (1..threads).map_while(spawn).collect();
-        let own = run();
-        let joined = helpers.into_iter().map(|helper| helper.join());
-        joined
-            .map(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic)))
-            .chain([own])
-            .collect()
+    let outcomes = Mutex::new(Vec::new());
+    let run_and_report = || {
+        let outcome = run();
+        outcomes.lock().unwrap().push(outcome);
+    };
+    // The scope waits for the threads' work. Joining them would also wait for their teardown.
+    std::thread::scope(|scope| {
+        for _ in 1..threads {
+            // The others do the share of a thread that cannot be started.
+            drop(std::thread::Builder::new().spawn_scoped(scope, run_and_report));
+        }
+        run_and_report();
     });
+    let mut outcomes = outcomes.into_inner().unwrap();
     outcomes.sort_by_key(|outcome| outcome.as_ref().err().map(|&(number, _)| number));
     outcomes.into_iter().map(|outcome| outcome.map_err(|(_, error)| error)).collect()
 }
