@@ -227,3 +227,25 @@ def test_grid_search_over_a_pipeline(encoder, sentences):
     search.fit(sentences, np.arange(len(sentences)) % TOPICS)
     assert search.best_params_ == {size: 16}
     assert search.best_score_ > 0.9
+
+
+@pytest.mark.parametrize("width", [6, 24])
+def test_vectors_of_another_width_are_neither_saved_nor_misread(
+    learner, width, sentences, tmp_path
+):
+    path = tmp_path / "model.w2v"
+    learner.fit(sentences).save(path)
+    saved = path.read_bytes()
+    resized = learner.dv if isinstance(learner, w2vrs.Doc2Vec) else learner.wv
+    resized.vectors = np.ones((len(resized), width))
+    calls = {
+        "save": path,
+        "partial_fit": sentences,
+        "score": sentences,
+        "predict_output_word": ["w0"],
+    }
+    for name, argument in calls.items():
+        if hasattr(learner, name):
+            with pytest.raises(ValueError, match=f"now has {width} columns"):
+                getattr(learner, name)(argument)
+    assert path.read_bytes() == saved

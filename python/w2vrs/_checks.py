@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from w2vrs import _core
+from w2vrs._types import Floats
 
 MAX_WORKERS = 4096
 
@@ -58,6 +59,16 @@ def choice(name: str, value: object, choices: Sequence[str]) -> str:
     if value not in choices:
         raise ValueError(message)
     return value
+
+
+def unresized(name: str, vectors: Floats, size: int) -> Floats:
+    """A model's vectors, which the user may have replaced with some of another width."""
+    if vectors.shape[1] != size:
+        raise ValueError(
+            f"{name}.vectors now has {vectors.shape[1]} columns, but the rest of the model needs "
+            f"{size}; put the old ones back, and keep these in KeyedVectors({name}, vectors)"
+        )
+    return vectors
 
 
 def workers(value: object) -> int:

@@ -71,7 +71,8 @@ class _Learned:
 
     @property
     def arrays(self) -> list[Floats]:
-        return [self.wv.vectors, self.hidden, self.hidden_bias, self.output, self.output_bias]
+        vectors = _checks.unresized("wv", self.wv.vectors, self.shape.vector_size)
+        return [vectors, self.hidden, self.hidden_bias, self.output, self.output_bias]
 
     @property
     def network(self) -> Network:

@@ -153,7 +153,7 @@ class Word2Vec(EmbeddingModel):
     ) -> NDArray[np.float64]:
         """For each sentence, the sum of log p(word given x) over full windows. It needs `hs`."""
         learned, workers = self._fitted, _checks.workers(self.workers)
-        tree, words = learned.vocabulary.tree, (learned.wv._keys, learned.wv.vectors)
+        tree, words = learned.vocabulary.tree, (learned.wv._keys, learned.word_vectors)
         if tree is None:
             raise ValueError("only hierarchical softmax gives probabilities; fit with hs=True")
         ids = self._read_known(corpus, encoding, errors, words[0])
@@ -176,7 +176,7 @@ class Word2Vec(EmbeddingModel):
         keys = context.split() if isinstance(context, str) else list(context)
         if not keys:
             raise ValueError("the context is empty; pass the words around the one to predict")
-        rows = wv[[key for key in keys if key in wv] or keys]
+        rows = learned.word_vectors[wv._rows("context", [key for key in keys if key in wv] or keys)]
         x = rows.sum(axis=0) if learned.settings.architecture == "sum" else rows.mean(axis=0)
         if tree is None or learned.settings.negative:
             logits = (learned.theta_neg @ x).astype(np.float64)

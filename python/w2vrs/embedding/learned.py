@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from w2vrs import _checks
 from w2vrs._core import Keys
 from w2vrs._core.training import Tree, grow_vocabulary
 from w2vrs._saved import State, key_arrays
@@ -62,9 +63,15 @@ class Learned:
         self.dv = KeyedVectors(documents.tags, document_vectors, documents.counts.astype(np.int64))
 
     @property
+    def word_vectors(self) -> Floats:
+        """`wv.vectors`, for use beside the output vectors."""
+        return _checks.unresized("wv", self.wv.vectors, self.settings.vector_size)
+
+    @property
     def matrices(self) -> list[Floats]:
         """In the core's order. One that is not trained has no rows."""
-        return [self.wv.vectors, self.dv.vectors, self.theta_neg, self.theta_hs]
+        documents = _checks.unresized("dv", self.dv.vectors, self.settings.vector_size)
+        return [self.word_vectors, documents, self.theta_neg, self.theta_hs]
 
     def to_state(self) -> State:
         vocabulary, documents = self.vocabulary, self.documents
