@@ -3,17 +3,16 @@
 import dataclasses
 from collections.abc import Iterable
 from typing import Any, Self
-from weakref import WeakKeyDictionary
 
 from w2vrs import _checks
-from w2vrs._core.training import Model, Source, Weights
 from w2vrs._corpus import CorpusLike, EncodedCorpus
 from w2vrs._progress import progress_bar
 from w2vrs._training import Callback
 from w2vrs._types import FilePath, Floats, Key
 from w2vrs.embedding.base import EmbeddingModel
 from w2vrs.embedding.fitting import Fitting
-from w2vrs.embedding.learned import Documents, Learned, no_counts
+from w2vrs.embedding.inference import infer
+from w2vrs.embedding.learned import Documents
 from w2vrs.embedding.settings import Settings, checked_settings
 from w2vrs.embedding.tagging import TaggedDocument, read_tagged, without_tags
 from w2vrs.embedding.text import LocalText
@@ -29,9 +28,6 @@ _DEFAULTS = {
     "dbow": (0.025, 1e-3),
     "dbow-words": (0.025, 1e-3),
 }
-
-# The padded copy of the weights that inference reads, made on first use.
-_STILL_WEIGHTS: WeakKeyDictionary[Learned, Weights] = WeakKeyDictionary()
 
 
 class Doc2Vec(EmbeddingModel):
@@ -153,10 +149,9 @@ class Doc2Vec(EmbeddingModel):
         """
         learned, workers = self._fitted, _checks.workers(self.workers)
         schedule = self._schedule(alpha=alpha, min_alpha=min_alpha, epochs=epochs)
-        words = learned.vocabulary.keys
-        ids = self._read_known(without_tags(corpus), encoding, errors, words)
+        ids = self._read_known(without_tags(corpus), encoding, errors, learned.vocabulary.keys)
         with progress_bar(self.progress, "inferring", "words", ids.id_count) as report:
-            return _still_weights(learned).infer(Source(ids, words), schedule, workers, report)
+            return infer(learned, ids, schedule, workers, report)
 
     def infer_vector(
         self,
@@ -222,12 +217,3 @@ class Doc2Vec(EmbeddingModel):
             architecture = "dbow-words" if words else "dbow"
         alpha, sample = _DEFAULTS[architecture]
         return checked_settings(given, architecture, alpha=alpha, sample=sample)
-
-
-def _still_weights(learned: Learned) -> Weights:
-    if learned not in _STILL_WEIGHTS:
-        counts = learned.vocabulary.counts
-        model = Model(learned.settings, learned.vocabulary.tree, counts, counts, no_counts(), 1)
-        words, documents, *thetas = learned.matrices
-        _STILL_WEIGHTS[learned] = Weights(model, [words, documents[:0], *thetas])
-    return _STILL_WEIGHTS[learned]
