@@ -64,9 +64,27 @@ def read_corpus(
             elif isinstance(first, str):
                 _refuse_file_name(first)
                 add_text(builder, _joined_lines(items), report)
+            elif is_tagged(first):
+                raise TypeError(
+                    f"sentence 0 is {first!r:.60}, and only Doc2Vec takes tags; pass "
+                    "(document.words for document in corpus)"
+                )
             else:
                 _add_sentences(builder, items, report)
     return builder.finish()
+
+
+def one_sentence(name: str, words: object) -> list[Key]:
+    """The tokens of an argument that is one sentence. A `str` is split at white space."""
+    if isinstance(words, str):
+        return list(words.split())
+    if isinstance(words, bytes | bytearray | Mapping) or not isinstance(words, Iterable):
+        raise TypeError(f"{name} must be a str or a list of keys, not {words!r:.60}")
+    return list(_tokens(words, 0))
+
+
+def is_tagged(item: object) -> bool:
+    return hasattr(item, "words") and hasattr(item, "tags")
 
 
 def peek(items: Iterable[Any]) -> tuple[Any, Iterator[Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, Self
 
 from w2vrs import _checks
-from w2vrs._corpus import CorpusLike, EncodedCorpus
+from w2vrs._corpus import CorpusLike, EncodedCorpus, one_sentence
 from w2vrs._progress import progress_bar
 from w2vrs._training import Callback
 from w2vrs._types import FilePath, Floats, Key
@@ -155,13 +155,13 @@ class Doc2Vec(EmbeddingModel):
 
     def infer_vector(
         self,
-        doc_words: Iterable[Key] | str,
+        doc_words: Iterable[Key] | str | TaggedDocument,
         alpha: float | None = None,
         min_alpha: float | None = None,
         epochs: int | None = None,
     ) -> Floats:
         """`transform` for one document: its tokens, or a string that is split at white space."""
-        tokens = doc_words.split() if isinstance(doc_words, str) else doc_words
+        tokens = one_sentence("doc_words", getattr(doc_words, "words", doc_words))
         vector: Floats = self.transform([tokens], alpha, min_alpha, epochs)[0]
         return vector
 

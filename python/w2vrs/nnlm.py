@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from w2vrs import _checks
 from w2vrs._core.corpus import Corpus
 from w2vrs._core.nnlm import Network, Trainer
-from w2vrs._corpus import CorpusLike
+from w2vrs._corpus import CorpusLike, one_sentence
 from w2vrs._estimator import Estimator
 from w2vrs._progress import progress_bar
 from w2vrs._saved import State, key_arrays
@@ -189,7 +189,7 @@ class NNLM(Estimator[_Learned]):
     ) -> list[tuple[Key, float]]:
         """The likeliest words to follow `context`, a sentence so far, with their probabilities."""
         count = None if topn is None else _checks.integer("topn", topn, 0)
-        chances = self._fitted.network.next_word_chances(_tokens("context", context))
+        chances = self._fitted.network.next_word_chances(one_sentence("context", context))
         rows = np.argsort(-chances, kind="stable")[:count]
         return list(zip(map(self.wv._keys.key, rows.tolist()), chances[rows].tolist(), strict=True))
 
@@ -205,7 +205,7 @@ class NNLM(Estimator[_Learned]):
         A lower `temperature` favours likely words, and 0 takes the likeliest.
         """
         rows = self._fitted.network.generate(
-            _tokens("prompt", prompt),
+            one_sentence("prompt", prompt),
             _checks.integer("max_words", max_words, 0),
             _checks.real("temperature", temperature, 0),
             _checks.seed(seed),
@@ -355,11 +355,3 @@ def _perplexity(mean_loss: float | None) -> float:
     if mean_loss is None:
         raise ValueError("the corpus has no words, so it has no perplexity; pass some text")
     return float(np.exp(mean_loss))
-
-
-def _tokens(name: str, words: str | Iterable[Key]) -> list[Key]:
-    if isinstance(words, str):
-        return list(words.split())
-    if isinstance(words, bytes | bytearray) or not isinstance(words, Iterable):
-        raise TypeError(f"{name} must be a str or a list of keys, not {words!r:.60}")
-    return list(words)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from w2vrs import _checks
 from w2vrs._core.training import log_probabilities, mean_vectors
-from w2vrs._corpus import CorpusLike
+from w2vrs._corpus import CorpusLike, one_sentence
 from w2vrs._progress import progress_bar
 from w2vrs._training import Callback
 from w2vrs._types import FilePath, Floats, Key
@@ -173,7 +173,7 @@ class Word2Vec(EmbeddingModel):
         learned = self._fitted
         wv, tree = learned.wv, learned.vocabulary.tree
         count = None if topn is None else _checks.integer("topn", topn, 0)
-        keys = context.split() if isinstance(context, str) else list(context)
+        keys = one_sentence("context", context)
         if not keys:
             raise ValueError("the context is empty; pass the words around the one to predict")
         rows = learned.word_vectors[wv._rows("context", [key for key in keys if key in wv] or keys)]

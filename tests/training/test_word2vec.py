@@ -199,3 +199,9 @@ def test_transform_keeps_the_order_on_many_threads():
     assert np.allclose(
         model.transform(rows), model.wv[rows.ravel()].reshape(5000, 12, 20).mean(1), atol=1e-6
     )
+
+
+@pytest.mark.parametrize("words", ["the cat sat", ["the", "cat", "sat"]])
+def test_a_tagged_document_is_not_read_as_two_tokens(words):
+    with pytest.raises(TypeError, match=r"document\.words"):
+        Word2Vec().fit([TaggedDocument(words, "tag")] * 9)

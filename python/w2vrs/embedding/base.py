@@ -15,6 +15,7 @@ from w2vrs.embedding.learned import Learned
 from w2vrs.embedding.settings import Settings
 from w2vrs.embedding.start import Start
 from w2vrs.vectors import KeyedVectors
+from w2vrs.vectors._table import missing_key
 
 
 class EmbeddingModel(Estimator[Learned]):
@@ -52,7 +53,7 @@ class EmbeddingModel(Estimator[Learned]):
             raise ValueError("this model has no Huffman tree; fit it with hs=True")
         row = vocabulary.keys.find(key)
         if row is None:
-            raise self._fitted.wv._missing(key)
+            raise missing_key(key, vocabulary.keys)
         return vocabulary.tree.code_and_path(row)
 
     def _fitting(

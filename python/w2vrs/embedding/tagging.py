@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from w2vrs._core import Keys
 from w2vrs._core.corpus import Corpus
 from w2vrs._core.training import Tags, TagsBuilder
-from w2vrs._corpus import CorpusLike, EncodedCorpus, peek
+from w2vrs._corpus import CorpusLike, EncodedCorpus, is_tagged, peek
 from w2vrs._types import Key
 from w2vrs.embedding.learned import Documents
 
@@ -61,19 +61,14 @@ def _look_for_tags(corpus: Any) -> tuple[bool, Any]:
     if isinstance(corpus, str | os.PathLike | EncodedCorpus) or not isinstance(corpus, Iterable):
         return False, corpus
     first, items = peek(corpus)
-    is_tagged = _is_tagged(first)
     # Reading goes by the type of these, and a look does not use them up.
     keeps_its_type = isinstance(corpus, Sequence | Mapping) or hasattr(corpus, "shape")
-    return is_tagged, corpus if keeps_its_type else items
-
-
-def _is_tagged(item: object) -> bool:
-    return hasattr(item, "words") and hasattr(item, "tags")
+    return is_tagged(first), corpus if keeps_its_type else items
 
 
 def _words(documents: Any, builder: TagsBuilder | None) -> Iterator[Any]:
     for number, document in enumerate(documents):
-        if not _is_tagged(document):
+        if not is_tagged(document):
             raise TypeError(
                 f"document {number} is {document!r:.60}; like the first, it needs .words and .tags"
             )

@@ -25,6 +25,23 @@ def key_list(name: str, keys: Any) -> list[Key]:
     return list(keys.tolist() if isinstance(keys, np.ndarray) else keys)
 
 
+def missing_key(key: Key, keys: Keys) -> KeyError:
+    """It names a near miss, if there is one."""
+    if isinstance(key, str):
+        key = str(key)
+        number = [int(key)] if key.removeprefix("-").isdecimal() and len(key) < 99 else []
+        similar: list[Key] = [*number, key.strip(), key.lower(), key.replace(" ", "_")]
+        similar += [key.capitalize(), key.lower().replace(" ", "_")]
+    else:
+        key = int(key)
+        similar = [str(key)]
+    message = f"{key!r:.200} is not among the {len(keys)} keys"
+    for other in similar:
+        if keys.find(other) is not None:
+            return KeyError(f"{message}, but the {type(other).__name__} {other!r:.200} is")
+    return KeyError(f"{message}; test with `key in wv` first")
+
+
 def unit(vectors: Floats) -> Floats:
     """A copy with each row of length 1. Zeros stay zeros."""
     lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors, dtype=np.float64))[..., None]
@@ -151,19 +168,7 @@ class Table(Saved):
         return vector
 
     def _missing(self, key: Key) -> KeyError:
-        if isinstance(key, str):
-            key = str(key)
-            number = [int(key)] if key.removeprefix("-").isdecimal() and len(key) < 99 else []
-            similar: list[Key] = [*number, key.strip(), key.lower(), key.replace(" ", "_")]
-            similar += [key.capitalize(), key.lower().replace(" ", "_")]
-        else:
-            key = int(key)
-            similar = [str(key)]
-        message = f"{key!r:.200} is not among the {len(self)} keys"
-        for other in similar:
-            if other in self:
-                return KeyError(f"{message}, but the {type(other).__name__} {other!r:.200} is")
-        return KeyError(f"{message}; test with `key in wv` first")
+        return missing_key(key, self._keys)
 
     def _to_state(self) -> State:
         arrays = {**key_arrays("keys", self._keys), "vectors": self._vectors}
