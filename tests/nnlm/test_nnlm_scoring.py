@@ -125,5 +125,5 @@ def test_saved_mapped_and_pickled_models_score_alike(tmp_path, direct):
 def test_vectors_of_another_size_are_an_error():
     model = small().fit(sentences(20))
     model.wv.vectors = model.wv.vectors[:, :3]
-    with pytest.raises(ValueError, match="array of the language model"):
+    with pytest.raises(ValueError, match="now has 3 columns"):
         model.predict_next("open1")

@@ -3,7 +3,7 @@ import pytest
 from gensim.models import KeyedVectors as GensimVectors
 
 from corpora import topic_agreement, topic_rows, write_lines
-from w2vrs import Word2Vec
+from w2vrs import TaggedDocument, Word2Vec
 
 MODES = [{"sg": sg, "hs": hs} for sg in (False, True) for hs in (False, True)]
 
