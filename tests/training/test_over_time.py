@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -197,3 +198,18 @@ def test_another_file_is_not_overwritten_as_a_checkpoint(sentences, tmp_path):
         with pytest.raises(w2vrs.FormatError):
             model.fit(sentences, checkpoint=path)
         assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("kind", [Word2Vec, Doc2Vec])
+def test_a_fit_that_trains_nothing_says_so(kind):
+    toy = [["a", "b", "c"], ["a", "c"]]
+    with pytest.warns(UserWarning, match="nothing was trained.*sample=1e-09"):
+        kind(min_count=1, sample=1e-9).fit(toy)
+    with warnings.catch_warnings(action="error"):
+        kind(min_count=1, sample=0).fit(toy).partial_fit([])
+
+
+def test_a_partial_fit_on_one_sentences_words_says_that_it_trained_nothing(sentences):
+    model = Word2Vec(**SMALL).fit(sentences)
+    with pytest.warns(UserWarning, match="no sentence holds two known words"):
+        model.partial_fit(sentences[0])

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -51,6 +52,7 @@ class Fitting:
             weights.set_rows(first_rows)
         losses = list(origin.losses) if origin else []
         epochs = range(len(losses) if resumed else 0, self.settings.epochs)
+        has_trained = resumed is not None
         del origin, resumed, first_rows
 
         def learned(weights: Weights) -> Learned:
@@ -66,6 +68,7 @@ class Fitting:
             report = bar and partial(_report_words, bar, tokens / max(1, text.id_count))
             for epoch in epochs:
                 loss = train_epoch(weights, epoch, report)
+                has_trained |= loss is not None
                 # An epoch without a pair leaves the model, and so its loss, as it was.
                 losses.append(
                     loss if loss is not None else losses[-1] if losses else _UNTRAINED_LOSS
@@ -74,7 +77,21 @@ class Fitting:
                     self.checkpoint.write(snapshot())
                 if Epoch(epoch + 1, losses[-1], snapshot).announce(self.callbacks):
                     break
+        if tokens and not has_trained:
+            warnings.warn(self._why_untrained(text, vocabulary), stacklevel=3)
         return learned(weights)
+
+    def _why_untrained(self, text: Text, vocabulary: Vocabulary) -> str:
+        if text.has_pair(vocabulary.keys) or (
+            text.tags and text.document_counts(vocabulary.keys).any()
+        ):
+            cause = f"sample={self.settings.sample} left too few words; on little text, set it to 0"
+        else:
+            cause = (
+                "no sentence holds two known words; pass a list of sentences, or lower "
+                f"min_count={self.settings.min_count}"
+            )
+        return f"nothing was trained, and new vectors are still random: {cause}"
 
     def _vocabulary(self, text: Text) -> Vocabulary:
         if self.earlier:
