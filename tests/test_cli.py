@@ -251,6 +251,14 @@ def test_demo(run):
         ("train v.bin -o out", "--encoding"),
         # Since v.bin is no text, these show that the output is checked first.
         ("train v.bin -o missing/out", "missing/out: No such file"),
+        ("train v.bin -o out --checkpoint -", "checkpoint must name a file"),
+        ("train v.bin -o out --checkpoint=", "No such file"),
+        ("train v.bin -o out --init=", "No such file"),
+        ("train v.bin -o out --errors surrogateescape", "backslashreplace"),
+        ("train v.bin -o out.bin --no-header", "drop --no-header"),
+        ("train v.bin -o out --window 1,000", "'1,000' is not a number"),
+        pytest.param(f"train v.bin -o out --alpha {10**400}", "must be finite", id="huge alpha"),
+        ("convert v.w2v out.bin --no-header", "drop --no-header"),
         ("train v.bin -o out --save-vocab ./out", "two outputs"),
         ("train corpus.txt -o ./corpus.txt", "is an input too"),
         ("phrases . -o corpus.txt", "is an input too"),
@@ -276,6 +284,26 @@ def test_a_mistake_is_one_line_and_changes_no_file(line, message, capsys):
     assert (output, errors.count("\n")) == ("", 1)
     assert message in errors
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_corpus_on_standard_input_is_not_replaced():
+    before = Path("corpus.txt").read_bytes()
+    with open("corpus.txt", "rb") as corpus:
+        command = [*W2VRS, "train", "-", "-o", "corpus.txt"]
+        done = subprocess.run(command, stdin=corpus, capture_output=True)
+    assert b"is an input too" in done.stderr
+    assert Path("corpus.txt").read_bytes() == before
+
+
+def test_our_own_file_is_known_by_its_content_when_compressed(run, wv):
+    run("convert v.bin v.gz --format w2v")
+    assert json.loads(run("similar v.gz king --json")) == as_lists(wv.most_similar("king"))
+
+
+def test_a_query_goes_by_what_was_trained_not_by_later_settings(run):
+    model = w2vrs.Doc2Vec(**QUICK).fit("corpus.txt")
+    model.set_params(dm=False).save("model.w2v")
+    assert json.loads(run("similar model.w2v man --json")) == as_lists(model.wv.most_similar("man"))
 
 
 def test_commands_make_a_pipeline():

@@ -26,9 +26,12 @@ def integer(name: str, value: object, least: int, most: int = 2**63 - 1) -> int:
 def real(name: str, value: object, least: float = -math.inf, most: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    number = float(value)
+    try:
+        number = float(value)
+    except OverflowError:
+        number = math.inf
     if not math.isfinite(number):
-        raise ValueError(f"{name} must be finite, not {value}")
+        raise ValueError(f"{name} must be finite, not {number}")
     if number < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
     if number > most:

@@ -22,10 +22,10 @@ def open_bytes(path: FilePath) -> Iterator[BinaryIO]:
         yield stream
 
 
-def byte_blocks(stream: BinaryIO, path: FilePath) -> Iterator[bytes]:
+def byte_blocks(stream: BinaryIO, path: FilePath, size: int = BLOCK_BYTES) -> Iterator[bytes]:
     """The rest of a stream from `open_bytes`. Damaged compression is a `FormatError`."""
     try:
-        while block := stream.read(BLOCK_BYTES):
+        while block := stream.read(size):
             yield block
     except Exception as cause:  # Each decompressor has error types of its own.
         if isinstance(cause, MemoryError) or getattr(cause, "errno", None) is not None:

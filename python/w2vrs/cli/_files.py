@@ -9,7 +9,7 @@ from typing import Any
 
 from w2vrs import KeyedVectors, _saved
 from w2vrs._corpus import list_files
-from w2vrs._reading import open_bytes
+from w2vrs._reading import byte_blocks, open_bytes
 from w2vrs._types import FilePath, Key
 from w2vrs._writing import atomic_write, check_writable
 from w2vrs.cli._parser import Parser
@@ -55,7 +55,7 @@ def load_file(path: str, limit: int | None = None, **text: Any) -> Any:
     if path != "-" and os.path.isfile(path):
         with open_bytes(path) as stream:
             is_plain = _saved.plain_size(stream) is not None
-            is_ours = _saved.is_saved(stream.read(64)) if is_plain else _format_of(path) == "w2v"
+            is_ours = _saved.is_saved(next(byte_blocks(stream, path, 64), b""))
         if is_ours:
             return _saved.load(path, mmap=is_plain)
     return KeyedVectors.load_word2vec_format(path, limit=limit, **text)
@@ -71,13 +71,9 @@ def load_input(options: argparse.Namespace) -> Any:
 def input_vectors(options: argparse.Namespace, words: Sequence[str] = ()) -> Any:
     """A Doc2Vec model gives its word vectors if `words` are asked for, and none is a tag."""
     loaded, which = load_input(options), options.vectors
-    if words and not which and loaded._kind == "Doc2Vec" and has_word_vectors(loaded):
+    if words and not which and loaded._kind == "Doc2Vec" and hasattr(loaded, "wv"):
         which = None if any(key_for(word, loaded.dv) in loaded.dv for word in words) else "words"
     return vectors_of(loaded, which, options.limit)
-
-
-def has_word_vectors(doc2vec: Any) -> bool:
-    return bool(doc2vec.dm or doc2vec.dbow_words)
 
 
 def vectors_of(loaded: Any, which: str | None, limit: int | None = None) -> Any:
@@ -119,6 +115,11 @@ def output_format(options: argparse.Namespace) -> str:
     return str(options.format or _format_of(options.output))
 
 
+def check_header(options: argparse.Namespace) -> None:
+    if options.no_header and output_format(options) == "binary":
+        raise ValueError("a binary file cannot be read without its header; drop --no-header")
+
+
 def save_output(loaded: Any, options: argparse.Namespace) -> None:
     """Our own format takes a whole model, and the others its vectors."""
     with screened():
@@ -140,13 +141,14 @@ def write_table(path: str, keys: Iterable[Key], values: Iterable[object]) -> Non
 
 def check_outputs(outputs: Iterable[str | None], inputs: Iterable[FilePath | None]) -> None:
     """Before any work: each output can be written, and would replace no input or other output."""
-    sources = [path for path in inputs if path not in (None, "-", Path("-"))]
+    # "-" is the descriptor 0, which the shell may have opened on a file.
+    sources = [0 if os.fspath(path) == "-" else path for path in inputs if path is not None]
     taken = set()
     for output in (name for name in outputs if name is not None):
         if os.path.realpath(output) in taken:
             raise ValueError(f"two outputs go to {output}; give each its own file")
         taken.add(os.path.realpath(output))
-        if os.path.isfile(output) and any(s and os.path.samefile(output, s) for s in sources):
+        if os.path.isfile(output) and any(os.path.samefile(output, s) for s in sources):
             raise ValueError(f"{output} is an input too; write to another file")
         check_writable(output)
 

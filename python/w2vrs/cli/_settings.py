@@ -48,14 +48,15 @@ def _descriptions(model: type) -> dict[str, str]:
 
 def _number(text: str) -> object:
     """A number, several with commas between them, or "none". The model checks the rest."""
-    if "," in text:
+    # In "1,000" and "0,025" the comma is a part of one number.
+    if "," in text and not re.search(r",0\d", text):
         return tuple(map(_number, text.split(",")))
     if text.lower() == "none":
         return None
     try:
         return int(text) if re.fullmatch(r"\s*[-+]?[\d_]+\s*", text) else float(text)
     except ValueError:
-        raise argparse.ArgumentTypeError(f"{text!r} is not a number") from None
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number like 1000 or 0.5") from None
 
 
 class _Words(argparse.Action):

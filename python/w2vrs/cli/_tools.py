@@ -18,6 +18,7 @@ def run_convert(parser: Parser, arguments: Sequence[str]) -> None:
     _files.add_vector_input(parser, "IN")
     _files.add_vector_output(parser, "output")
     options = parser.read(arguments)
+    _files.check_header(options)
     _files.check_outputs([options.output], [options.file])
     _files.save_output(_files.input_vectors(options), options)
 

@@ -20,7 +20,10 @@ _MODELS = {"word2vec": "Word2Vec", "doc2vec": "Doc2Vec", "nnlm": "NNLM"}
 # The options that stand for keywords of `fit`, for the models that have them.
 _FIT_OPTIONS: dict[str, tuple[str, dict[str, Any]]] = {
     "init": ("--init", {"metavar": "FILE", "help": "start from these word vectors"}),
-    "freeze": ("--freeze", {"action": "store_true", "help": "hold the vectors of --init still"}),
+    "freeze": (
+        "--freeze",
+        {"action": "store_true", "default": None, "help": "hold the vectors of --init still"},
+    ),
     "checkpoint": (
         "--checkpoint",
         {"metavar": "FILE", "help": "written after each epoch; the same command resumes from it"},
@@ -56,9 +59,16 @@ def run_train(parser: Parser, arguments: Sequence[str]) -> None:
     options = parser.read(arguments)
 
     model = cls(**settings_of(options, cls))
-    given = {name: value for name in fit_keywords if (value := getattr(options, name))}
-    if options.save_vocab and options.model == "doc2vec" and not _files.has_word_vectors(model):
+    given = {name: value for name in fit_keywords if (value := getattr(options, name)) is not None}
+    if options.save_vocab and options.model == "doc2vec" and not (model.dm or model.dbow_words):
         raise ValueError("plain DBOW keeps no words; add --dbow-words, or drop --save-vocab")
+    writes_words = options.model != "doc2vec" and _files.output_format(options) != "w2v"
+    if writes_words and options.errors.startswith("surrogate"):
+        raise ValueError(
+            f"--errors {options.errors} makes words that word2vec's formats cannot hold; "
+            "use --errors backslashreplace, or write a .w2v file"
+        )
+    _files.check_header(options)
     # A cluster's files need not be on this machine.
     names = [name for name in options.corpus if "client" not in given or os.path.exists(name)]
     inputs = _files.corpus_files(names)
@@ -105,6 +115,7 @@ def run_infer(parser: Parser, arguments: Sequence[str]) -> None:
     options = parser.read(arguments)
 
     documents = _files.corpus_files(options.documents)
+    _files.check_header(options)
     _files.check_outputs([options.output], [options.model, *documents])
     model = _files.load_file(options.model)
     if model._kind not in ("Doc2Vec", "Word2Vec"):

@@ -19,6 +19,8 @@ _FREE_SETTINGS = ("workers", "progress")
 class Checkpoint:
     def __init__(self, path: FilePath, kind: str, settings: Mapping[str, object]) -> None:
         """Reads the file if there is one, and checks its `settings`, which are in JSON's form."""
+        if os.fspath(path) == "-":
+            raise ValueError('checkpoint must name a file to resume from, not "-"')
         check_writable(path)
         self._path, self._kind = path, kind
         self._inputs: dict[str, str] = {}
