@@ -26,6 +26,9 @@ TEXT = "\n".join(LINES) + "\n"
 COMPRESSIONS = [".gz", ".bz2", ".xz", ".zst"]
 SPACES = [chr(code) for code in range(sys.maxunicode + 1) if chr(code).isspace()]
 
+# Some corpora here are so small that subsampling leaves nothing.
+pytestmark = pytest.mark.filterwarnings("ignore:nothing was trained")
+
 
 def model(**keywords):
     return Word2Vec(**{"vector_size": 8, "epochs": 1, "min_count": 1, "workers": 1, **keywords})

@@ -211,5 +211,5 @@ def test_a_fit_that_trains_nothing_says_so(kind):
 
 def test_a_partial_fit_on_one_sentences_words_says_that_it_trained_nothing(sentences):
     model = Word2Vec(**SMALL).fit(sentences)
-    with pytest.warns(UserWarning, match="no sentence holds two known words"):
+    with pytest.warns(UserWarning, match="no sentence holds enough known words"):
         model.partial_fit(sentences[0])

@@ -105,6 +105,7 @@ def test_a_corpus_whose_pairs_all_hold_a_dropped_word_is_refused():
 
 
 @pytest.mark.parametrize("mode", MODES, ids=str)
+@pytest.mark.filterwarnings("ignore:nothing was trained")
 def test_a_vocabulary_of_one_word_trains(mode):
     assert small(**mode).fit([["a"] * 9]).wv.vectors.shape == (1, 20)
 

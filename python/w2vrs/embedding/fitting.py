@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from w2vrs._core import Keys
 from w2vrs._core.training import Weights
 from w2vrs._progress import Report, progress_bar
 from w2vrs._saved import Saved
@@ -78,20 +79,19 @@ class Fitting:
                 if Epoch(epoch + 1, losses[-1], snapshot).announce(self.callbacks):
                     break
         if tokens and not has_trained:
-            warnings.warn(self._why_untrained(text, vocabulary), stacklevel=3)
+            warnings.warn(self._why_untrained(text, vocabulary.keys), stacklevel=3)
         return learned(weights)
 
-    def _why_untrained(self, text: Text, vocabulary: Vocabulary) -> str:
-        if text.has_pair(vocabulary.keys) or (
-            text.tags and text.document_counts(vocabulary.keys).any()
-        ):
+    def _why_untrained(self, text: Text, known: Keys) -> str:
+        had_work = text.document_counts(known).any() if text.tags else text.has_pair(known)
+        if had_work and self.settings.sample:
             cause = f"sample={self.settings.sample} left too few words; on little text, set it to 0"
         else:
             cause = (
-                "no sentence holds two known words; pass a list of sentences, or lower "
+                "no sentence holds enough known words; pass a list of sentences, or lower "
                 f"min_count={self.settings.min_count}"
             )
-        return f"nothing was trained, and new vectors are still random: {cause}"
+        return f"nothing was trained, so new vectors mean nothing: {cause}"
 
     def _vocabulary(self, text: Text) -> Vocabulary:
         if self.earlier:
