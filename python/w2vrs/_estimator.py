@@ -8,7 +8,7 @@ import numpy as np
 from w2vrs import _checks
 from w2vrs._core import Keys
 from w2vrs._core.corpus import Corpus
-from w2vrs._corpus import CorpusLike, EncodedCorpus, read_corpus
+from w2vrs._corpus import CorpusLike, read_corpus
 from w2vrs._errors import NotFittedError
 from w2vrs._saved import Saved, State
 
@@ -93,11 +93,6 @@ class Estimator(Saved, Generic[Learned]):
                 f"model's keys, such as {known.key(0)!r:.60}; tokenise them as for fit"
             )
         return ids
-
-    def _read_for_reuse(self, corpus: CorpusLike, keywords: dict[str, Any]) -> EncodedCorpus:
-        """For `fit_transform`: reads the corpus once, taking the reading keywords."""
-        encoding, errors = keywords.pop("encoding", "utf-8-sig"), keywords.pop("errors", "strict")
-        return EncodedCorpus(self._read(corpus, encoding, errors))
 
     def _to_state(self) -> State:
         state = self._learned_to_state(self._fitted)

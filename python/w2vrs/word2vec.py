@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from w2vrs import _checks
 from w2vrs._core.training import log_probabilities, mean_vectors
-from w2vrs._corpus import CorpusLike, one_sentence
+from w2vrs._corpus import CorpusLike, EncodedCorpus, one_sentence
 from w2vrs._progress import progress_bar
 from w2vrs._training import Callback
 from w2vrs._types import FilePath, Floats, Key
@@ -137,11 +137,25 @@ class Word2Vec(EmbeddingModel):
         with progress_bar(self.progress, "averaging", "words", ids.id_count) as report:
             return mean_vectors(ids, (wv._keys, wv.vectors), workers, report)
 
-    def fit_transform(self, corpus: CorpusLike, y: object = None, **keywords: Any) -> Floats:
-        """`fit`, with its keywords, and then `transform`, on one reading of the corpus."""
-        self._checked_settings(self.get_params())
-        once = self._read_for_reuse(corpus, keywords)
-        return self.fit(once, **keywords).transform(once)
+    def fit_transform(
+        self,
+        corpus: CorpusLike,
+        y: object = None,
+        *,
+        encoding: str = "utf-8-sig",
+        errors: str = "strict",
+        init: KeyedVectors | None = None,
+        freeze: bool | Iterable[Key] = False,
+        callbacks: Iterable[Callback] = (),
+        checkpoint: FilePath | None = None,
+    ) -> Floats:
+        """`fit` and then `transform`, on one reading of the corpus, and so on this machine."""
+        fitting = self._fitting(
+            init=init, freeze=freeze, callbacks=callbacks, checkpoint=checkpoint
+        )
+        once = EncodedCorpus(self._read(corpus, encoding, errors))
+        self._learned = fitting.run(self._text(once, encoding, errors))
+        return self.transform(once)
 
     def score(
         self,

@@ -209,6 +209,14 @@ def test_a_fit_that_trains_nothing_says_so(kind):
         kind(min_count=1, sample=0).fit(toy).partial_fit([])
 
 
+@pytest.mark.parametrize("kind", [Word2Vec, Doc2Vec])
+def test_fit_transform_checks_its_keywords_before_it_uses_up_the_corpus(kind, sentences):
+    corpus = iter(sentences)
+    with pytest.raises(FileNotFoundError):
+        kind(**SMALL).fit_transform(corpus, checkpoint="/no/such/folder/file")
+    assert next(corpus) is sentences[0]
+
+
 def test_a_partial_fit_on_one_sentences_words_says_that_it_trained_nothing(sentences):
     model = Word2Vec(**SMALL).fit(sentences)
     with pytest.warns(UserWarning, match="no sentence holds enough known words"):
