@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from w2vrs import _core
+from w2vrs._types import Floats
 
 MAX_WORKERS = 4096
 
@@ -25,9 +26,12 @@ def integer(name: str, value: object, least: int, most: int = 2**63 - 1) -> int:
 def real(name: str, value: object, least: float = -math.inf, most: float = math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    number = float(value)
+    try:
+        number = float(value)
+    except OverflowError:
+        number = math.inf
     if not math.isfinite(number):
-        raise ValueError(f"{name} must be finite, not {value}")
+        raise ValueError(f"{name} must be finite, not {number}")
     if number < least:
         raise ValueError(f"{name} must be at least {least}, not {value}")
     if number > most:
@@ -58,6 +62,16 @@ def choice(name: str, value: object, choices: Sequence[str]) -> str:
     if value not in choices:
         raise ValueError(message)
     return value
+
+
+def unresized(name: str, vectors: Floats, size: int) -> Floats:
+    """A model's vectors, which the user may have replaced with some of another width."""
+    if vectors.shape[1] != size:
+        raise ValueError(
+            f"{name}.vectors now has {vectors.shape[1]} columns, but the rest of the model needs "
+            f"{size}; put the old ones back, and keep these in KeyedVectors({name}, vectors)"
+        )
+    return vectors
 
 
 def workers(value: object) -> int:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from w2vrs import _checks
 from w2vrs._core.training import log_probabilities, mean_vectors
-from w2vrs._corpus import CorpusLike
+from w2vrs._corpus import CorpusLike, EncodedCorpus, one_sentence
 from w2vrs._progress import progress_bar
 from w2vrs._training import Callback
 from w2vrs._types import FilePath, Floats, Key
@@ -137,11 +137,25 @@ class Word2Vec(EmbeddingModel):
         with progress_bar(self.progress, "averaging", "words", ids.id_count) as report:
             return mean_vectors(ids, (wv._keys, wv.vectors), workers, report)
 
-    def fit_transform(self, corpus: CorpusLike, y: object = None, **keywords: Any) -> Floats:
-        """`fit`, with its keywords, and then `transform`, on one reading of the corpus."""
-        self._checked_settings(self.get_params())
-        once = self._read_for_reuse(corpus, keywords)
-        return self.fit(once, **keywords).transform(once)
+    def fit_transform(
+        self,
+        corpus: CorpusLike,
+        y: object = None,
+        *,
+        encoding: str = "utf-8-sig",
+        errors: str = "strict",
+        init: KeyedVectors | None = None,
+        freeze: bool | Iterable[Key] = False,
+        callbacks: Iterable[Callback] = (),
+        checkpoint: FilePath | None = None,
+    ) -> Floats:
+        """`fit` and then `transform`, on one reading of the corpus, and so on this machine."""
+        fitting = self._fitting(
+            init=init, freeze=freeze, callbacks=callbacks, checkpoint=checkpoint
+        )
+        once = EncodedCorpus(self._read(corpus, encoding, errors))
+        self._learned = fitting.run(self._text(once, encoding, errors))
+        return self.transform(once)
 
     def score(
         self,
@@ -153,7 +167,7 @@ class Word2Vec(EmbeddingModel):
     ) -> NDArray[np.float64]:
         """For each sentence, the sum of log p(word given x) over full windows. It needs `hs`."""
         learned, workers = self._fitted, _checks.workers(self.workers)
-        tree, words = learned.vocabulary.tree, (learned.wv._keys, learned.wv.vectors)
+        tree, words = learned.vocabulary.tree, (learned.wv._keys, learned.word_vectors)
         if tree is None:
             raise ValueError("only hierarchical softmax gives probabilities; fit with hs=True")
         ids = self._read_known(corpus, encoding, errors, words[0])
@@ -173,10 +187,10 @@ class Word2Vec(EmbeddingModel):
         learned = self._fitted
         wv, tree = learned.wv, learned.vocabulary.tree
         count = None if topn is None else _checks.integer("topn", topn, 0)
-        keys = context.split() if isinstance(context, str) else list(context)
+        keys = one_sentence("context", context)
         if not keys:
             raise ValueError("the context is empty; pass the words around the one to predict")
-        rows = wv[[key for key in keys if key in wv] or keys]
+        rows = learned.word_vectors[wv._rows("context", [key for key in keys if key in wv] or keys)]
         x = rows.sum(axis=0) if learned.settings.architecture == "sum" else rows.mean(axis=0)
         if tree is None or learned.settings.negative:
             logits = (learned.theta_neg @ x).astype(np.float64)

@@ -3,7 +3,7 @@ import pytest
 from gensim.models import KeyedVectors as GensimVectors
 
 from corpora import topic_agreement, topic_rows, write_lines
-from w2vrs import Word2Vec
+from w2vrs import TaggedDocument, Word2Vec
 
 MODES = [{"sg": sg, "hs": hs} for sg in (False, True) for hs in (False, True)]
 
@@ -105,6 +105,7 @@ def test_a_corpus_whose_pairs_all_hold_a_dropped_word_is_refused():
 
 
 @pytest.mark.parametrize("mode", MODES, ids=str)
+@pytest.mark.filterwarnings("ignore:nothing was trained")
 def test_a_vocabulary_of_one_word_trains(mode):
     assert small(**mode).fit([["a"] * 9]).wv.vectors.shape == (1, 20)
 
@@ -199,3 +200,9 @@ def test_transform_keeps_the_order_on_many_threads():
     assert np.allclose(
         model.transform(rows), model.wv[rows.ravel()].reshape(5000, 12, 20).mean(1), atol=1e-6
     )
+
+
+@pytest.mark.parametrize("words", ["the cat sat", ["the", "cat", "sat"]])
+def test_a_tagged_document_is_not_read_as_two_tokens(words):
+    with pytest.raises(TypeError, match=r"document\.words"):
+        Word2Vec().fit([TaggedDocument(words, "tag")] * 9)

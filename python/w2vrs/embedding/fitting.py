@@ -2,12 +2,14 @@
 
 import dataclasses
 import math
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
+from w2vrs._core import Keys
 from w2vrs._core.training import Weights
 from w2vrs._progress import Report, progress_bar
 from w2vrs._saved import Saved
@@ -51,6 +53,7 @@ class Fitting:
             weights.set_rows(first_rows)
         losses = list(origin.losses) if origin else []
         epochs = range(len(losses) if resumed else 0, self.settings.epochs)
+        has_trained = resumed is not None
         del origin, resumed, first_rows
 
         def learned(weights: Weights) -> Learned:
@@ -66,6 +69,7 @@ class Fitting:
             report = bar and partial(_report_words, bar, tokens / max(1, text.id_count))
             for epoch in epochs:
                 loss = train_epoch(weights, epoch, report)
+                has_trained |= loss is not None
                 # An epoch without a pair leaves the model, and so its loss, as it was.
                 losses.append(
                     loss if loss is not None else losses[-1] if losses else _UNTRAINED_LOSS
@@ -74,7 +78,20 @@ class Fitting:
                     self.checkpoint.write(snapshot())
                 if Epoch(epoch + 1, losses[-1], snapshot).announce(self.callbacks):
                     break
+        if tokens and not has_trained:
+            warnings.warn(self._why_untrained(text, vocabulary.keys), stacklevel=3)
         return learned(weights)
+
+    def _why_untrained(self, text: Text, known: Keys) -> str:
+        had_work = text.document_counts(known).any() if text.tags else text.has_pair(known)
+        if had_work and self.settings.sample:
+            cause = f"sample={self.settings.sample} left too few words; on little text, set it to 0"
+        else:
+            cause = (
+                "no sentence holds enough known words; pass a list of sentences, or lower "
+                f"min_count={self.settings.min_count}"
+            )
+        return f"nothing was trained, so new vectors mean nothing: {cause}"
 
     def _vocabulary(self, text: Text) -> Vocabulary:
         if self.earlier:
