@@ -1,10 +1,18 @@
-"""Runs every ```python block of the docs: a page's blocks in order, in one namespace."""
+"""Runs every ```python block of the docs, and checks their links and the reference.
 
+A page's blocks run in order, in one namespace.
+"""
+
+import inspect
 import random
 import re
 from pathlib import Path
 
 import pytest
+
+import w2vrs
+import w2vrs.phrases
+import w2vrs.vectors
 
 ROOT = Path(__file__).parent.parent
 PAGES = {
@@ -42,3 +50,44 @@ def test_links_lead_somewhere(page):
             assert anchor in [
                 re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings
             ]
+
+
+REFERENCE = (ROOT / "docs" / "reference.md").read_text("utf-8")
+PUBLIC = {
+    name: getattr(module, name) for module in (w2vrs, w2vrs.vectors) for name in module.__all__
+} | {"ENGLISH_CONNECTOR_WORDS": w2vrs.phrases.ENGLISH_CONNECTOR_WORDS}
+# The training loop's side of an Epoch.
+INTERNAL = {"make_model", "announce"}
+
+
+def entry(name, value):
+    """As the reference spells it: a callable has its signature, less `self` and the types."""
+    if not callable(value):
+        return f"`{name}`"
+    parameters = inspect.signature(value).parameters.values()
+    bare = inspect.Signature(p.replace(annotation=p.empty) for p in parameters if p.name != "self")
+    return f"`{name}{bare}`".replace(repr(str), "str").replace("'", '"')
+
+
+def own_members(cls):
+    """The public names of a class, less those that a tuple or an exception brings."""
+    bases = [base for base in cls.__mro__ if base.__module__.startswith("w2vrs")]
+    names = {name for base in bases for name in vars(base)}
+    names.update(getattr(cls, "__dataclass_fields__", ()))
+    return sorted(name for name in names - INTERNAL if not name.startswith("_"))
+
+
+@pytest.mark.parametrize("name", PUBLIC)
+def test_the_reference_has_every_name_and_signature(name):
+    value = PUBLIC[name]
+    if not inspect.isclass(value):
+        text, entries = REFERENCE, [entry(name, value)]
+    elif hasattr(value, "save"):
+        headings = rf"{name}|Every model" if hasattr(value, "fit") else name
+        sections = re.split(r"^## ", REFERENCE, flags=re.M)
+        text = "".join(section for section in sections if re.match(rf".*({headings})", section))
+        entries = [entry(name, value), *(entry(m, getattr(value, m)) for m in own_members(value))]
+    else:  # A record or an error has one row.
+        text = "".join(re.findall(rf"^\| `{name}` .*", REFERENCE, re.M))
+        entries = [f"`{each}`" for each in (name, *own_members(value))]
+    assert [each for each in entries if each not in text] == []
