@@ -20,14 +20,8 @@ from w2vrs.vectors import KeyedVectors
 
 __all__ = ["Doc2Vec", "TaggedDocument"]
 
-# For each architecture, the default alpha and sample. docs/doc2vec.md has the measurements.
-_DEFAULTS = {
-    "mean": (0.05, 1e-4),
-    "sum": (0.025, 1e-4),
-    "concatenate": (0.025, 1e-4),
-    "dbow": (0.025, 1e-3),
-    "dbow-words": (0.025, 1e-3),
-}
+# The default for each architecture. docs/doc2vec.md has the measurements.
+_ALPHAS = {"mean": 0.05, "sum": 0.025, "concatenate": 0.025, "dbow": 0.05, "dbow-words": 0.05}
 
 
 class Doc2Vec(EmbeddingModel):
@@ -50,7 +44,7 @@ class Doc2Vec(EmbeddingModel):
         min_alpha: the rate falls linearly to this
         min_count: rarer words are dropped
         sample: words with more than about this share of the tokens are subsampled; 0 turns it
-            off; by default, a share that suits the variant
+            off; by default 1e-4, or more under a million tokens
         max_final_vocab: keep only this many of the most frequent words
         workers: threads; by default, every CPU that this process may use
         seed: it fixes inference, and training with one worker; None takes a fresh one
@@ -205,7 +199,7 @@ class Doc2Vec(EmbeddingModel):
         for name in ("seed", *overrides):
             choices = overrides.get(name), current[name], given[name]
             given[name] = next(choice for choice in choices if choice is not None)
-        return checked_settings(given, given["architecture"], alpha=0, sample=0)
+        return checked_settings(given, given["architecture"], alpha=0)
 
     def _checked_settings(self, given: dict[str, Any]) -> Settings:
         dm, mean, concat, words = (
@@ -215,5 +209,4 @@ class Doc2Vec(EmbeddingModel):
             architecture = "concatenate" if concat else "mean" if mean else "sum"
         else:
             architecture = "dbow-words" if words else "dbow"
-        alpha, sample = _DEFAULTS[architecture]
-        return checked_settings(given, architecture, alpha=alpha, sample=sample)
+        return checked_settings(given, architecture, alpha=_ALPHAS[architecture])

@@ -16,7 +16,8 @@ VARIANTS = [
 
 @pytest.fixture(scope="module")
 def documents():
-    return topic_sentences(400, length=60)
+    """If they were purer, a window would tell the topic, and leave PV-DM's tags nothing to learn."""
+    return topic_sentences(400, length=60, purity=0.6)
 
 
 def small(**keywords):
@@ -29,7 +30,7 @@ def test_every_variant_learns_and_infers_at_its_defaults(documents, variant, hs)
     model = small(hs=hs, **variant).fit(documents)
     topics = np.arange(400) % TOPICS
     assert agreement(model.dv.vectors, topics) > 0.9
-    inferred = model.transform(topic_sentences(80, length=60, seed=1))
+    inferred = model.transform(topic_sentences(80, length=60, purity=0.6, seed=1))
     nearest = [model.dv.most_similar(vector, topn=1)[0][0] for vector in inferred]
     assert (topics[nearest] == topics[:80]).mean() > 0.9
 
@@ -120,6 +121,16 @@ def test_inference_depends_only_on_model_document_and_seed(documents, variant):
     assert not np.array_equal(model.set_params(seed=2).infer_vector(documents[0]), batch[0])
     with pytest.raises(ValueError, match="epochs"):
         model.infer_vector(documents[0], epochs=0)
+
+
+def test_frequent_words_alone_still_infer_a_vector(documents):
+    model = small(sample=1e-7, epochs=2).fit(documents)
+    assert model.infer_vector(["w0"]).any()
+
+
+def test_a_diverging_inference_names_its_own_rate(documents):
+    with pytest.raises(ValueError, match="alpha=1e30"):
+        small(epochs=1).fit(documents).transform(documents[:2], alpha=1e30)
 
 
 def test_partial_fit_adds_documents(documents):

@@ -88,7 +88,7 @@ def test_long_bursty_logs_do_not_diverge_on_many_workers(hs):
     ids=repr,
 )
 def test_deterministic_gives_equal_bits_at_any_number_of_workers(model, tmp_path):
-    rows = topic_rows(10_000, length=50, vocabulary=800)
+    rows = topic_rows(10_000, length=50, vocabulary=800, purity=0.55)
     tags = (
         {"tags": [[row, f"topic{row % TOPICS}"] for row in range(len(rows))]}
         if isinstance(model, Doc2Vec)

@@ -92,7 +92,7 @@ class Learned:
     @classmethod
     def from_state(cls, state: State) -> Self:
         stored = state.meta["trained_with"]
-        settings = checked_settings(stored, stored["architecture"], alpha=0, sample=0)
+        settings = checked_settings(stored, stored["architecture"], alpha=0)
         keys, tags = state.keys("keys"), state.keys("tags")
         vocabulary = Vocabulary(
             keys,

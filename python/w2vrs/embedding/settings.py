@@ -28,7 +28,8 @@ class Settings:
     alpha: float
     min_alpha: float
     min_count: int
-    sample: float
+    # None suits it to the size of the text.
+    sample: float | None
     max_final_vocab: int | None
     seed: int
     deterministic: bool
@@ -55,7 +56,7 @@ class Settings:
 
 
 def checked_settings(
-    given: Mapping[str, Any], architecture: str, *, alpha: float, sample: float
+    given: Mapping[str, Any], architecture: str, *, alpha: float, sample: float | None = None
 ) -> Settings:
     """`alpha` and `sample` stand in for `None`."""
     hs = _checks.flag("hs", given["hs"])
@@ -67,7 +68,7 @@ def checked_settings(
         alpha = _checks.positive("alpha", given["alpha"])
     if given["sample"] is not None:
         sample = _checks.real("sample", given["sample"], 0)
-    if sample >= 1:
+    if sample and sample >= 1:
         raise ValueError(f"sample is a share of the tokens, such as 1e-3, so under 1, not {sample}")
     most_words = given["max_final_vocab"]
     settings = Settings(

@@ -20,9 +20,10 @@ class Start:
         self, settings: Settings, init: KeyedVectors | None, freeze: Any, earlier: Keys | None
     ) -> None:
         if init is not None and not isinstance(init, KeyedVectors):
+            kind = type(init)
             raise TypeError(
-                f"init must be a w2vrs.KeyedVectors, not {type(init).__name__}; pass a model's "
-                ".wv, or KeyedVectors(keys, vectors)"
+                f"init must be a w2vrs.KeyedVectors, not {kind.__module__}.{kind.__name__}; "
+                "pass a w2vrs model's .wv, or w2vrs.KeyedVectors(keys, vectors)"
             )
         if init is not None and init.vector_size != settings.vector_size:
             raise ValueError(

@@ -54,7 +54,7 @@ impl Tree {
         // Nodes are made from the last to the root, so they too wait in order of weight.
         let mut unmerged = nodes;
         for node in (0..nodes).rev() {
-            for bit in 0..2 {
+            for slot in &mut children[node] {
                 let lightest_node =
                     if unmerged > node + 1 { weights[unmerged - 1] } else { u64::MAX };
                 let (child, weight) =
@@ -65,7 +65,7 @@ impl Tree {
                             (unmerged as u32, lightest_node)
                         }
                     };
-                children[node][bit] = child;
+                *slot = child;
                 weights[node] += weight;
             }
         }

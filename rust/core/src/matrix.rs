@@ -17,9 +17,7 @@ impl Matrix {
     pub fn zeros(rows: usize, width: usize) -> Result<Self> {
         // A spare row leaves room to align the first.
         let mut buffer: Vec<f32> = try_zeros(rows + 1, width.next_multiple_of(LINE))?;
-        if crate::train::tune("HUGE", 1.0) > 0.0 {
-            ask_for_huge_pages(&mut buffer);
-        }
+        ask_for_huge_pages(&mut buffer);
         let start = buffer.as_ptr().addr().wrapping_neg() / size_of::<f32>() % LINE;
         Ok(Self { buffer, start, rows, width })
     }

@@ -18,9 +18,12 @@ pub fn normalised(mut weights: Vec<f64>) -> Vec<f64> {
     weights
 }
 
-/// Each word's chance to survive subsampling. A `sample` of 0 keeps all.
-pub fn keep_chances(counts: &[u64], sample: f64) -> Vec<f64> {
-    let threshold = sample * counts.iter().sum::<u64>() as f64;
+/// Each word's chance to survive subsampling. A `sample` of 0 keeps all. `None` is 1e-4,
+/// or more on a small text, which has no steps to spare.
+pub fn keep_chances(counts: &[u64], sample: Option<f64>) -> Vec<f64> {
+    let tokens = counts.iter().sum::<u64>() as f64;
+    let sample = sample.unwrap_or((100.0 / tokens).max(1e-4));
+    let threshold = sample * tokens;
     let chance = |count: f64| (((count / threshold).sqrt() + 1.0) * threshold / count).min(1.0);
     counts.iter().map(|&count| if sample > 0.0 { chance(count as f64) } else { 1.0 }).collect()
 }
@@ -96,10 +99,13 @@ mod tests {
 
     #[test]
     fn subsampling_follows_the_formula() {
-        let chances = keep_chances(&[900, 90, 10], 0.01);
+        let chances = keep_chances(&[900, 90, 10], Some(0.01));
         assert!((chances[0] - (90f64.sqrt() + 1.0) / 90.0).abs() < 1e-12);
         assert!((chances[1] - 4.0 / 9.0).abs() < 1e-12);
         assert_eq!(chances[2], 1.0);
-        assert_eq!(keep_chances(&[900, 90], 0.0), [1.0, 1.0]);
+        assert_eq!(keep_chances(&[900, 90], Some(0.0)), [1.0, 1.0]);
+        for (counts, sample) in [([900, 100], 0.1), ([9_000_000, 5000], 1e-4)] {
+            assert_eq!(keep_chances(&counts, None), keep_chances(&counts, Some(sample)));
+        }
     }
 }

@@ -159,7 +159,7 @@ impl Weights {
 
     /// The mean of a loss, unless it shows that the training has diverged.
     fn mean_loss(&self, sum: f64, terms: u64) -> PyResult<Option<f64>> {
-        Ok(self.model.check_loss(MeanLoss { sum, terms }).or_raise()?.mean())
+        Ok(self.model.settings.check_loss(MeanLoss { sum, terms }).or_raise()?.mean())
     }
 
     fn infer<'py>(

@@ -1,27 +1,35 @@
 //! How far to trust the sum of several shards' changes to a row.
 //!
 //! A row that took n steps at rate η has moved a fraction 1 − exp(−η·n·λ) of the way to its
-//! optimum, along a direction of curvature λ. So the summed change of T shards is scaled by
-//! s = (1 − exp(−a)) / (T·(1 − exp(−a/T))), with a = κ·η·n·λ and n counted over all shards:
-//! 1 for a quiet row, and 1/T for a busy one.
+//! optimum, along a direction of curvature λ. The sum of T shards' changes moves it about η·n·λ of
+//! the way, n counted over all shards, and at most T times the way. So the sum is scaled by
+//! s = clamp(1/a, 1/T, 1), with a = η·n·λ: 1 for a quiet row, and 1/T for a busy one.
 
 use std::ops::Range;
 
-use fearless_simd::{Level, dispatch, prelude::*};
-
-use super::schedule::rates;
+use super::schedule::mean_rate;
 use super::{Architecture, Combine, Model, Part, Weights};
 use crate::Result;
-use crate::linalg::{Accum, matrix, matrix_mut, multiply, symmetric_eigen};
-use crate::matrix::LINE;
-use crate::simd::exp;
+use crate::linalg::{Accum, length, matrix, matrix_mut, multiply, symmetric_eigen};
 
-/// κ: a margin, since the curvature grows during a round.
-const CAUTION: f64 = 2.0;
-/// Where every a is below this, changes are summed plainly.
-const QUIET: f32 = 0.2;
+/// A word of a fixed phrase meets far more curvature than C says, and under hierarchical softmax
+/// its overshoot would grow from round to round. So a longer change is cut, at most to the mean.
+const LONGEST_CHANGE: f32 = 0.5;
 /// The heaviest rows that the curvature is estimated from.
 const SAMPLE_ROWS: usize = 3000;
+
+/// The s for an `a`, where so many `workers` have changed the row.
+#[inline(always)]
+pub fn trust(a: f32, workers: f32) -> f32 {
+    (1.0 / a.max(1.0)).max(1.0 / workers)
+}
+
+/// The sum of several shards' changes to a row, and the row's share of the positions.
+pub struct SharedSum<'a> {
+    pub values: &'a mut [f32],
+    pub share: f64,
+    pub shards: f32,
+}
 
 /// The eigenvalues and eigenvectors of C = Σ w·r·rᵀ, over the rows r that a matrix steps against.
 pub struct Curvature {
@@ -51,58 +59,48 @@ impl Curvature {
             );
         }
         let (values, directions) =
-            symmetric_eigen(matrix(&second_moment, size)).ok_or_else(|| model.diverged())?;
+            symmetric_eigen(matrix(&second_moment, size)).ok_or_else(|| settings.diverged())?;
         // An x that is not a mean is longer than its rows, and moves further than each.
         let gain = match settings.architecture {
             Architecture::Combined(Combine::Sum) if part.is_output() => model.context.powi(2),
             Architecture::Combined(Combine::Sum | Combine::Concatenate) => model.context,
             _ => 1.0,
         };
-        let rates = rates(settings, span);
         let steps = model.positions * (span.end - span.start) * model.steps_a_position(part);
-        let pull = super::epoch::tune("KAPPA", CAUTION) * (rates.start + rates.end) / 2.0
-            * steps
-            * gain
-            * weight_of_share(part);
+        let pull = mean_rate(settings, span) * steps * gain * weight_of_share(part);
         Ok(Self { values, directions, pull })
     }
 
-    pub fn is_quiet(&self, share: f64) -> bool {
-        self.values.last().is_none_or(|steepest| (self.pull * share) as f32 * steepest < QUIET)
+    pub fn damp(&self, mut sums: Vec<SharedSum>) {
+        let steepest = self.values.last().copied().unwrap_or(0.0);
+        let is_busy = |sum: &&mut SharedSum| (self.pull * sum.share) as f32 * steepest > 1.0;
+        self.scale_by_direction(sums.iter_mut().filter(is_busy).collect());
+        for SharedSum { values, shards, .. } in sums {
+            let length = length(values);
+            if length > LONGEST_CHANGE {
+                let scale = trust(length / LONGEST_CHANGE, shards);
+                values.iter_mut().for_each(|value| *value *= scale);
+            }
+        }
     }
 
-    /// Scales rows of summed `changes`, given each one's share and how many shards changed it.
-    pub fn damp(&self, changes: &mut [f32], rows: impl Iterator<Item = (f64, u32)>) {
+    fn scale_by_direction(&self, sums: Vec<&mut SharedSum>) {
         let size = self.values.len();
         let directions = matrix(&self.directions, size);
+        let mut changes = sums.iter().map(|sum| &*sum.values).collect::<Vec<_>>().concat();
         let mut along = vec![0.0; changes.len()];
-        multiply(
-            matrix_mut(&mut along, size),
-            Accum::Replace,
-            matrix(changes, size),
-            directions.transpose(),
-        );
-        let mut scales = vec![0.0; size.next_multiple_of(LINE)];
-        for (along, (share, shards)) in along.chunks_mut(size).zip(rows) {
-            let pull = (self.pull * share) as f32;
-            scales.iter_mut().zip(&self.values).for_each(|(a, value)| *a = pull * value);
-            dispatch!(Level::new(), simd => into_scales(simd, &mut scales, shards as f32));
-            along.iter_mut().zip(&scales).for_each(|(change, scale)| *change *= scale);
+        let (to, from) = (matrix_mut(&mut along, size), matrix(&changes, size));
+        multiply(to, Accum::Replace, from, directions.transpose());
+        for (along, sum) in along.chunks_mut(size).zip(&sums) {
+            let pull = (self.pull * sum.share) as f32;
+            for (change, value) in along.iter_mut().zip(&self.values) {
+                *change *= trust(pull * value, sum.shards);
+            }
         }
-        multiply(matrix_mut(changes, size), Accum::Replace, matrix(&along, size), directions);
-    }
-}
-
-/// Replaces each a with its s.
-#[inline(always)]
-fn into_scales<S: Simd>(simd: S, values: &mut [f32], shards: f32) {
-    let one = S::f32s::splat(simd, 1.0);
-    for values in values.chunks_exact_mut(S::f32s::LEN) {
-        let a = S::f32s::from_slice(simd, values).max(0.0);
-        let exact = (one - exp(simd, -a)) / ((one - exp(simd, -a / shards)) * shards);
-        // For a small a that is 0/0, and the series is right to 0.2%.
-        let series = a.mul_add(0.5 / shards - 0.5, one);
-        a.simd_lt(0.1).select(series, exact).store_slice(values);
+        multiply(matrix_mut(&mut changes, size), Accum::Replace, matrix(&along, size), directions);
+        for (sum, scaled) in sums.into_iter().zip(changes.chunks(size)) {
+            sum.values.copy_from_slice(scaled);
+        }
     }
 }
 
@@ -132,19 +130,10 @@ fn weighted_rows(model: &Model, weights: &Weights, part: Part) -> Vec<f32> {
 mod tests {
     use super::*;
 
-    fn scale(a: f32, shards: f32) -> f32 {
-        let mut values = [a; LINE];
-        dispatch!(Level::new(), simd => into_scales(simd, &mut values, shards));
-        values[0]
-    }
-
     #[test]
     fn the_scale_runs_from_a_sum_to_a_mean() {
-        assert_eq!(scale(0.0, 8.0), 1.0);
-        assert!((scale(1e4, 8.0) - 0.125).abs() < 1e-6);
-        assert!((scale(0.0999, 8.0) - scale(0.1001, 8.0)).abs() < 2e-3);
-        assert_eq!(scale(3.0, 1.0), 1.0);
-        assert!((scale(2.0, 2.0) - (1.0 + (-1f32).exp()) / 2.0).abs() < 1e-6);
+        assert_eq!([-1e-9, 0.5, 4.0, 1e4].map(|a| trust(a, 8.0)), [1.0, 1.0, 0.25, 0.125]);
+        assert_eq!(trust(3.0, 1.0), 1.0);
     }
 
     #[test]
@@ -155,9 +144,18 @@ mod tests {
             directions: vec![root, -root, root, root],
             pull: 1e6,
         };
-        // 1 × (1, -1), which is flat, and 4 × (1, 1), which is steep.
-        let mut change = [5.0, 3.0];
-        curvature.damp(&mut change, [(1.0, 4)].into_iter());
-        assert!((change[0] - 2.0).abs() < 1e-5 && change[1].abs() < 1e-5, "{change:?}");
+        // 0.1 × (1, -1), which is flat, and 0.4 × (1, 1), which is steep.
+        let mut change = [0.5, 0.3];
+        curvature.damp(vec![SharedSum { values: &mut change, share: 1.0, shards: 4.0 }]);
+        assert!((change[0] - 0.2).abs() < 1e-5 && change[1].abs() < 1e-5, "{change:?}");
+    }
+
+    #[test]
+    fn a_long_change_is_cut_but_not_below_the_mean() {
+        let flat = Curvature { values: vec![0.0], directions: vec![1.0], pull: 1.0 };
+        let mut changes = [[0.1], [2.0], [-80.0]];
+        let sums = changes.iter_mut().map(|values| SharedSum { values, share: 1.0, shards: 8.0 });
+        flat.damp(sums.collect());
+        assert_eq!(changes, [[0.1], [LONGEST_CHANGE], [-10.0]]);
     }
 }

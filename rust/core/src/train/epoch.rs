@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
+use super::curvature::trust;
 use super::learner::{Learner, Pace};
 use super::passage::{Passage, Subsampler};
 use super::schedule::{
@@ -22,10 +23,6 @@ const HOT_ROWS: usize = 256;
 const POSITIONS_BETWEEN_MERGES: usize = 1024;
 /// The loss is measured at about this many positions an epoch, or at all of them.
 const LOSS_POSITIONS: f64 = 20_000.0;
-
-pub fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(format!("W2V_{name}")).map_or(default, |v| v.parse().unwrap())
-}
 
 /// One epoch's work.
 #[derive(Clone, Copy)]
@@ -54,7 +51,7 @@ impl Job<'_> {
         let (first, rest) = blocks.split_at(blocks.len().min(warm_up as usize));
         let mut loss = self.train_blocks(weights, first, 1)?;
         loss += self.train_blocks(weights, rest, workers)?;
-        self.model.check_loss(loss)
+        settings.check_loss(loss)
     }
 
     pub(super) fn train_blocks(
@@ -86,7 +83,6 @@ impl Job<'_> {
                     pace: Pace::default(),
                     position: 0,
                     loss: MeanLoss::default(),
-                    period: tune("PERIOD", POSITIONS_BETWEEN_MERGES as f64) as usize,
                 })
             };
             let mut crew = views.iter().map(new_worker).collect::<Result<Vec<_>>>()?;
@@ -112,10 +108,7 @@ impl Model {
         };
         let steps: Vec<f64> = self.shares[part].iter().enumerate().map(steps).collect();
         // One worker at a time trains a document, so there is nothing to fight over or to damp.
-        HotRows::busiest(
-            &steps,
-            if part == Part::Documents { 0 } else { tune("HOT", HOT_ROWS as f64) as usize },
-        )
+        HotRows::busiest(&steps, if part == Part::Documents { 0 } else { HOT_ROWS })
     }
 }
 
@@ -126,7 +119,6 @@ struct Worker<'a> {
     /// How many workers there are.
     crew: f32,
     views: &'a Parts<View<'a>>,
-    period: usize,
     learner: Learner<'a>,
     passage: Passage,
     buffer: Vec<u32>,
@@ -143,13 +135,12 @@ impl Worker<'_> {
         }
         let Self { job, learner, passage, pace, crew, .. } = self;
         let left = passage.own.end - self.position;
-        let count = left.div_ceil(left.div_ceil(self.period).max(1));
+        let count = left.div_ceil(left.div_ceil(POSITIONS_BETWEEN_MERGES).max(1));
         let positions = self.position..self.position + count;
         self.position = positions.end;
-        // On a busy row every worker has made the same correction, and their sum would overshoot.
-        // So a change counts for between 1, on a quiet row, and 1/workers.
+        // Over so short a stretch, a curvature of 1 in all directions is near enough.
         let pull = pace.rate_at(passage, positions.start) * count as f32 * *crew;
-        let weight = |steps: f32| (1.0 / (pull * steps)).clamp(1.0 / *crew, 1.0);
+        let weight = |steps: f32| trust(pull * steps, *crew);
         learner.train(Level::new(), passage, positions, &job.source.tags, *pace, job.control)?;
         for view in &self.views.0 {
             dispatch!(Level::new(), simd => view.merge(simd, weight));
@@ -157,7 +148,7 @@ impl Worker<'_> {
         let loss = learner.take_loss();
         self.loss += loss;
         if !loss.sum.is_finite() {
-            return Err(job.model.diverged());
+            return Err(job.model.settings.diverged());
         }
         if self.position == passage.own.end {
             job.control.report_loss(loss);

@@ -31,7 +31,7 @@ pub fn infer(
         let mut documents = Matrix::zeros(vectors.len() / size, size)?;
         infer_batch(model, weights, source, schedule, &batch, &mut documents, control)?;
         vectors.copy_from_slice(&documents.into_compact());
-        model.check_values(vectors)
+        schedule.check_values(vectors)
     })
 }
 
@@ -73,6 +73,11 @@ fn infer_batch(
                 key: key(Purpose::Subsample),
             };
             passage.fill([&[], &known, &[]], 0, item, subsampler);
+            // Or a short document of frequent words could stay at zero.
+            if passage.words.is_empty() {
+                let keep_all = Subsampler { keep_bounds: &[u32::MAX], ..subsampler };
+                passage.fill([&[], &known, &[]], 0, item, keep_all);
+            }
             let rates = rates(schedule, &span_of(epoch));
             let pace = Pace::new(&passage, rates, key(Purpose::Positions));
             learner.start(&passage, pace);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::curvature::Curvature;
+use super::curvature::{Curvature, SharedSum};
 use super::{Model, Part, Parts, Weights};
 use crate::matrix::Matrix;
 use crate::{Error, Result};
@@ -131,32 +131,20 @@ impl Changes {
     /// Scales the sums by the curvature at `base`, the weights at the round's start.
     pub(super) fn damp(&mut self, model: &Model, base: &Weights, span: &Range<f64>) -> Result<()> {
         let parts = self.sums.0.par_iter_mut().zip(&self.shards.0).zip(Part::ALL);
-        parts.filter(|((_, shards), _)| shards.iter().any(|&shards| shards > 1)).try_for_each(
-            |((sums, shards), part)| {
-                let curvature = Curvature::new(model, base, part, span)?;
-                let (stride, width) = (sums.stride(), sums.width());
-                let share = |row: usize| model.shares[part][row / model.slots(part)];
-                sums.padded_mut().par_chunks_mut(RUN * stride).enumerate().for_each(
-                    |(run, sums)| {
-                        let is_busy = |&(row, _): &(usize, _)| {
-                            shards[row] > 1 && !curvature.is_quiet(share(row))
-                        };
-                        let mut busy: Vec<_> =
-                            (run * RUN..).zip(sums.chunks_mut(stride)).filter(is_busy).collect();
-                        let mut packed: Vec<f32> =
-                            busy.iter().flat_map(|(_, sum)| &sum[..width]).copied().collect();
-                        curvature.damp(
-                            &mut packed,
-                            busy.iter().map(|&(row, _)| (share(row), shards[row])),
-                        );
-                        for ((_, sum), damped) in busy.iter_mut().zip(packed.chunks(width)) {
-                            sum[..width].copy_from_slice(damped);
-                        }
-                    },
-                );
-                Ok(())
-            },
-        )
+        let shared = parts.filter(|((_, shards), _)| shards.iter().any(|&shards| shards > 1));
+        shared.try_for_each(|((sums, shards), part)| {
+            let curvature = Curvature::new(model, base, part, span)?;
+            let (stride, width) = (sums.stride(), sums.width());
+            sums.padded_mut().par_chunks_mut(RUN * stride).enumerate().for_each(|(run, sums)| {
+                let rows = (run * RUN..).zip(sums.chunks_mut(stride)).map(|(row, sum)| SharedSum {
+                    values: &mut sum[..width],
+                    share: model.shares[part][row / model.slots(part)],
+                    shards: shards[row] as f32,
+                });
+                curvature.damp(rows.filter(|sum| sum.shards > 1.0).collect());
+            });
+            Ok(())
+        })
     }
 
     /// The rows that changed, as they are with the sums added to `base`.

@@ -1,6 +1,7 @@
 //! Training word2vec and paragraph vectors: one step, one epoch loop, one schedule.
 
 mod curvature;
+mod divergence;
 mod epoch;
 mod infer;
 mod inputs;
@@ -19,7 +20,7 @@ mod step;
 mod twin;
 mod weights;
 
-pub use epoch::{Job, tune};
+pub use epoch::Job;
 pub use infer::infer;
 pub use merge::{Changes, RowValues};
 pub use model::Model;

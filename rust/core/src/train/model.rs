@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use super::step::BLOCK_INPUTS;
 use super::{Architecture, Part, Parts, Settings};
-use crate::control::MeanLoss;
 use crate::huffman::{Target, Tree};
 use crate::sampling::{NegativeTable, keep_chances, noise_distribution, normalised};
 use crate::{Error, Result};
 
-/// An untrained model's loss is ln 2. Far above that, the vectors have blown up.
-const LARGEST_SOUND_LOSS: f64 = 10.0;
-const LARGEST_SOUND_VALUE: f32 = 1e5;
+/// A draw of negatives may be shared by one input for every so many words of the vocabulary.
+const WORDS_A_SHARER: usize = 250;
+/// With more, DBOW's vectors classify worse.
+const DBOW_WORDS_A_DRAW: usize = 3;
 
 pub struct Model {
     pub settings: Settings,
@@ -68,8 +68,7 @@ impl Model {
         let noise = noise_distribution(counts, settings.ns_exponent);
         let keep_bounds = keep.iter().map(|chance| (chance * 2f64.powi(32)) as u32).collect();
         let negatives = NegativeTable::new(&noise);
-        let most_sharers =
-            (counts.len() / super::epoch::tune("WPS", 250.0) as usize).clamp(1, BLOCK_INPUTS);
+        let most_sharers = (counts.len() / WORDS_A_SHARER).clamp(1, BLOCK_INPUTS);
         Ok(Self {
             most_sharers,
             settings,
@@ -106,27 +105,6 @@ impl Model {
 
     /// How many of a document's words share one draw of negatives, in DBOW.
     pub(super) fn words_a_draw(&self) -> usize {
-        self.sharers().min(super::epoch::tune("GROUP", 3.0) as usize)
-    }
-
-    pub fn check_loss(&self, loss: MeanLoss) -> Result<MeanLoss> {
-        if loss.mean().is_none_or(|mean| mean < LARGEST_SOUND_LOSS) {
-            Ok(loss)
-        } else {
-            Err(self.diverged())
-        }
-    }
-
-    pub(super) fn check_values(&self, values: &[f32]) -> Result<()> {
-        let is_sound =
-            values.iter().fold(true, |all, value| all & (value.abs() < LARGEST_SOUND_VALUE));
-        if is_sound { Ok(()) } else { Err(self.diverged()) }
-    }
-
-    pub(super) fn diverged(&self) -> Error {
-        Error::Invalid(format!(
-            "training diverged at alpha={}; lower alpha",
-            self.settings.alpha as f32
-        ))
+        self.sharers().min(DBOW_WORDS_A_DRAW)
     }
 }

@@ -7,15 +7,17 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::merge::Changes;
-use super::schedule::{WARM_UP_TOKENS, assign, rates, shuffled_blocks, workers_fed};
+use super::schedule::{
+    WARM_UP_TOKENS, assign, mean_rate, rates, shuffled_blocks, span_of, workers_fed,
+};
 use super::{Job, Settings, Weights};
 use crate::Result;
 use crate::control::{MeanLoss, with_pool};
 use crate::corpus::BLOCK_LEN;
 
-/// Fewer rounds than this in a whole training cost quality.
-const ROUNDS: u64 = 55;
-const ROUNDS_AN_EPOCH: u64 = 4;
+/// A whole training takes this × √shards rounds. Fewer cost quality.
+const ROUNDS: f64 = 19.0;
+const ROUNDS_AN_EPOCH: u64 = 3;
 /// Longer rounds would save little more of the merging.
 const MOST_TOKENS_A_PIECE: u64 = 32 << 20;
 
@@ -39,13 +41,13 @@ pub struct Round {
 pub fn plan_rounds(settings: &Settings, shard_ids: &[u64], epoch: u64) -> Vec<Round> {
     let (ids, largest) =
         (shard_ids.iter().sum::<u64>(), shard_ids.iter().max().map_or(0, |&ids| ids));
-    let slices = (super::epoch::tune("ROUNDS", ROUNDS as f64) as u64)
-        .div_ceil(settings.epochs)
-        .max(ROUNDS_AN_EPOCH)
-        .max(largest / MOST_TOKENS_A_PIECE);
-    let slices = slices.min(largest.div_ceil(BLOCK_LEN)) as usize;
     let shards = (0..shard_ids.len()).filter(|&shard| shard_ids[shard] > 0);
     let most_pieces = shards.clone().count().min(workers_fed(settings, ids));
+    // The weights go stale faster at a higher rate, so early epochs get more of the rounds.
+    let pace = mean_rate(settings, &span_of(epoch)) / settings.alpha.midpoint(settings.min_alpha);
+    let wanted = ROUNDS * (most_pieces as f64).sqrt() * pace / settings.epochs as f64;
+    let slices = (wanted.ceil() as u64).max(ROUNDS_AN_EPOCH).max(largest / MOST_TOKENS_A_PIECE);
+    let slices = slices.min(largest.div_ceil(BLOCK_LEN)) as usize;
     let (mut rounds, mut done) = (Vec::<Round>::new(), epoch as f64);
     for piece in (0..slices)
         .flat_map(|slice| shards.clone().map(move |shard| Piece { shard, slice, slices }))
@@ -133,7 +135,7 @@ impl Job<'_> {
                 changes.damp(model, weights, &round.span)?;
                 changes.move_into(weights, &mut replicas);
             }
-            model.check_loss(loss)
+            model.settings.check_loss(loss)
         })
     }
 }
@@ -150,7 +152,7 @@ mod tests {
         let pieces: Vec<_> =
             rounds.iter().flat_map(|round| &round.pieces).map(|p| (p.slice, p.shard)).collect();
         assert!(
-            pieces.into_iter().eq((0..11).flat_map(|slice| [0, 2, 3].map(|shard| (slice, shard))))
+            pieces.into_iter().eq((0..12).flat_map(|slice| [0, 2, 3].map(|shard| (slice, shard))))
         );
         assert_eq!(rounds[0].pieces.len(), 1);
         assert_eq!(rounds.iter().map(|round| round.pieces.len()).max(), Some(3));

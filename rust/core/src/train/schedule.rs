@@ -17,8 +17,7 @@ const BLOCKS_A_WORKER: u64 = 4;
 
 /// The most workers that learn as well as one from a corpus of so many ids.
 pub fn workers_fed(settings: &Settings, ids: u64) -> usize {
-    let fed = ids.saturating_mul(settings.epochs)
-        / super::epoch::tune("FEED", TOKENS_A_WORKER as f64) as u64;
+    let fed = ids.saturating_mul(settings.epochs) / TOKENS_A_WORKER;
     fed.min(ids / BLOCK_LEN / BLOCKS_A_WORKER).max(1) as usize
 }
 
@@ -32,6 +31,11 @@ pub fn shuffled_blocks(corpus: &Corpus, seed: u64, epoch: u64) -> Vec<usize> {
 pub fn rates(settings: &Settings, span: &Range<f64>) -> Range<f64> {
     let slope = (settings.min_alpha - settings.alpha) / settings.epochs as f64;
     settings.alpha + slope * span.start..settings.alpha + slope * span.end
+}
+
+pub fn mean_rate(settings: &Settings, span: &Range<f64>) -> f64 {
+    let Range { start, end } = rates(settings, span);
+    start.midpoint(end)
 }
 
 pub fn span_of(epoch: u64) -> Range<f64> {

@@ -29,7 +29,8 @@ pub struct Settings {
     /// The reach to the left and to the right.
     pub window: [u32; 2],
     pub shrink_windows: bool,
-    pub sample: f64,
+    /// `None` suits it to the size of the text.
+    pub sample: Option<f64>,
     pub alpha: f64,
     pub min_alpha: f64,
     pub epochs: u64,

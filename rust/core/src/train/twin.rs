@@ -198,7 +198,7 @@ pub fn settings() -> Settings {
         share_negatives: true,
         window: [4, 3],
         shrink_windows: true,
-        sample: 0.0,
+        sample: Some(0.0),
         alpha: 0.05,
         min_alpha: 0.01,
         epochs: 1,

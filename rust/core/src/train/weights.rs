@@ -103,7 +103,7 @@ impl Weights {
 
     /// The matrices without padding, unless they have blown up.
     pub fn into_compact(self, model: &Model) -> Result<Parts<Vec<f32>>> {
-        self.0.iter().try_for_each(|matrix| model.check_values(matrix.padded()))?;
+        self.0.iter().try_for_each(|matrix| model.settings.check_values(matrix.padded()))?;
         Ok(Parts(self.0.map(Matrix::into_compact)))
     }
 }
