@@ -27,8 +27,9 @@ impl IdStore {
         } else {
             self.spill(ids).map_err(|cause| {
                 let folder = tempfile::env::temp_dir();
+                let variable = if cfg!(windows) { "TMP" } else { "TMPDIR" };
                 let message = format!(
-                    "cannot keep the corpus in {} ({cause}); set TMPDIR to a folder with room \
+                    "cannot keep the corpus in {} ({cause}); set {variable} to a folder with room \
                      for 4 bytes a token",
                     folder.display()
                 );
