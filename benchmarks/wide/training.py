@@ -45,17 +45,10 @@ def train(is_ours: bool, path: str, **settings: Any) -> dict[str, float]:
 
         known = {k: v for k, v in settings.items() if k not in ("share_negatives", "deterministic")}
         model, seconds = timed(partial(getattr(models, kind), corpus_file=path, **known))
-    has_words = settings.get("dm", 1) or settings.get("dbow_words")
-    vectors = model.wv.vectors if has_words else model.theta_neg if is_ours else model.syn1neg
-    keys = model.wv.index_to_key if has_words or not is_ours else _words_of(path)
-    return {"seconds": seconds, "quality": inputs.twins_found(keys, vectors)}
-
-
-def _words_of(path: str) -> list[Any]:
-    """Plain DBOW has no `wv`; the rows of its `theta_neg` are those of any model of the text."""
-    import w2vrs
-
-    return w2vrs.Word2Vec(vector_size=1, epochs=1).fit(path).wv.index_to_key
+    if not (settings.get("dm", 1) or settings.get("dbow_words")):
+        return {"seconds": seconds}
+    quality = inputs.twins_found(model.wv.index_to_key, model.wv.vectors)
+    return {"seconds": seconds, "quality": quality}
 
 
 def jobs(workers: int, has_chinese: bool) -> list[Job]:

@@ -15,6 +15,7 @@ from w2vrs._core.nnlm import Network, Trainer
 from w2vrs._corpus import CorpusLike, one_sentence
 from w2vrs._estimator import Estimator
 from w2vrs._progress import progress_bar
+from w2vrs._ranking import likeliest
 from w2vrs._saved import State, key_arrays
 from w2vrs._training import Callback, Epoch, check_callbacks
 from w2vrs._types import Floats, Key
@@ -190,8 +191,7 @@ class NNLM(Estimator[_Learned]):
         """The likeliest words to follow `context`, a sentence so far, with their probabilities."""
         count = None if topn is None else _checks.integer("topn", topn, 0)
         chances = self._fitted.network.next_word_chances(one_sentence("context", context))
-        rows = np.argsort(-chances, kind="stable")[:count]
-        return list(zip(map(self.wv._keys.key, rows.tolist()), chances[rows].tolist(), strict=True))
+        return likeliest(self.wv._keys, chances, count)
 
     def generate(
         self,

@@ -10,6 +10,7 @@ from w2vrs import _checks
 from w2vrs._core.training import log_probabilities, mean_vectors
 from w2vrs._corpus import CorpusLike, EncodedCorpus, one_sentence
 from w2vrs._progress import progress_bar
+from w2vrs._ranking import likeliest
 from w2vrs._training import Callback
 from w2vrs._types import FilePath, Floats, Key
 from w2vrs.embedding.base import EmbeddingModel
@@ -193,13 +194,10 @@ class Word2Vec(EmbeddingModel):
         rows = learned.word_vectors[wv._rows("context", [key for key in keys if key in wv] or keys)]
         x = rows.sum(axis=0) if learned.settings.architecture == "sum" else rows.mean(axis=0)
         if tree is None or learned.settings.negative:
-            logits = (learned.theta_neg @ x).astype(np.float64)
+            logits = learned.theta_neg @ x
         else:
             logits = tree.log_probabilities(learned.theta_hs @ x)
-        chances = np.exp(logits - logits.max())
-        chances /= chances.sum()
-        best = np.argsort(-chances, kind="stable")[:count].tolist()
-        return [(wv._keys.key(row), float(chances[row])) for row in best]
+        return likeliest(wv._keys, np.exp(logits - logits.max()), count)
 
     def _text(self, corpus: CorpusLike, encoding: str, errors: str) -> LocalText:
         ids = self._read(corpus, encoding, errors).without_empty_items()

@@ -106,7 +106,7 @@ def test_a_killed_worker_costs_no_data(client, corpus, monkeypatch):
 
     def kill_in_mid_round(*arguments):
         rounds.append(None)
-        victim = len(rounds) == 45 and max(client.run(os.getpid).values())
+        victim = len(rounds) == 25 and max(client.run(os.getpid).values())
         futures = submit_round(*arguments)
         if victim:
             os.kill(victim, signal.SIGKILL)
@@ -114,7 +114,7 @@ def test_a_killed_worker_costs_no_data(client, corpus, monkeypatch):
 
     monkeypatch.setattr(ClusterText, "_submit_round", kill_in_mid_round)
     broken = Word2Vec(**SMALL).fit(corpus, client=client)
-    assert len(rounds) > 45
+    assert len(rounds) > 25
     assert np.array_equal(broken.wv.vectors, unbroken.wv.vectors)
     client.wait_for_workers(2, timeout=60)
 

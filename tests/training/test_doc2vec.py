@@ -16,7 +16,7 @@ VARIANTS = [
 
 @pytest.fixture(scope="module")
 def documents():
-    """If they were purer, a window would tell the topic, and leave PV-DM's tags nothing to learn."""
+    """Any purer, and a window would tell the topic, leaving PV-DM's tags nothing to learn."""
     return topic_sentences(400, length=60, purity=0.6)
 
 

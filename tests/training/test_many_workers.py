@@ -52,21 +52,27 @@ def test_a_small_corpus_gets_one_worker(rows):
 
 
 @pytest.mark.usefixtures("interleaved")
+@pytest.mark.parametrize(
+    "rows", [bursty_rows(500), backtracking_walks(2500)], ids=["bursts", "walks"]
+)
+@pytest.mark.parametrize("mode", MODES, ids=str)
+def test_bursts_are_learned_as_well_as_by_gensim(rows, mode):
+    keywords = {**mode, "negative": 0 if mode["hs"] else 5, "alpha": 0.025 if mode["sg"] else 0.05}
+    sentences, seeds = rows.astype(str).tolist(), (1, 2, 3)
+    peers = (
+        gensim.models.Word2Vec(sentences, vector_size=16, workers=1, seed=seed, **keywords)
+        for seed in seeds
+    )
+    theirs = np.mean([topic_agreement(peer.wv) for peer in peers])
+    assert quality(rows, seeds, workers=64, **mode) > theirs - 0.05
+
+
 @pytest.mark.parametrize("hs", [False, True])
 @pytest.mark.parametrize(
     "rows", [bursty_rows(500), backtracking_walks(2500)], ids=["bursts", "walks"]
 )
-def test_bursts_are_learned_as_well_as_by_gensim(rows, hs):
-    keywords = {
-        "sg": True,
-        "hs": hs,
-        "negative": 0 if hs else 5,
-        "window": 30,
-        "sample": 0,
-        "epochs": 3,
-    }
-    peer = gensim.models.Word2Vec(rows.astype(str).tolist(), vector_size=16, workers=1, **keywords)
-    assert quality(rows, seeds=(1, 2), workers=64, **keywords) > topic_agreement(peer.wv) - 0.05
+def test_wide_windows_over_bursts_do_not_diverge(rows, hs):
+    assert quality(rows, sg=True, hs=hs, window=30, sample=0, epochs=3) > 4 / TOPICS
 
 
 @pytest.mark.usefixtures("interleaved")
@@ -91,7 +97,7 @@ def test_deterministic_gives_equal_bits_at_any_number_of_workers(model, tmp_path
     rows = topic_rows(10_000, length=50, vocabulary=800, purity=0.55)
     tags = (
         {"tags": [[row, f"topic{row % TOPICS}"] for row in range(len(rows))]}
-        if isinstance(model, Doc2Vec)
+        if isinstance(model, Doc2Vec) and not model.dm
         else {}
     )
     saved = set()

@@ -14,8 +14,10 @@ __all__ = [
     "Reader",
     "answer_analogies",
     "cluster",
+    "cosine",
     "most_similar",
     "neighbors",
+    "unit",
 ]
 
 _Selection: TypeAlias = int | NDArray[np.uint32]
@@ -49,6 +51,8 @@ class Printer:
     def most_bytes(self, start: int, count: int) -> int: ...
     def print(self, start: int, count: int, buffer: NDArray[np.uint8]) -> int: ...
 
+def cosine(one: Floats, other: Floats) -> float: ...
+def unit(vectors: Floats) -> Floats: ...
 def most_similar(
     keys: Keys,
     vectors: Floats,

@@ -9,10 +9,11 @@ from numpy.typing import NDArray
 
 from w2vrs import _checks
 from w2vrs._core import vectors as core
+from w2vrs._core.vectors import unit
 from w2vrs._progress import progress_bar
 from w2vrs._types import FilePath
 from w2vrs.vectors._sets import read_analogies, read_pairs
-from w2vrs.vectors._table import Table, unit
+from w2vrs.vectors._table import Table
 
 # gensim looks this far for an answer that is no other spelling of a word in the question.
 _ANSWERS_LOOKED_AT = 5

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from w2vrs._core.vectors import Printer
+from w2vrs._core.vectors import Printer, unit
 from w2vrs._types import FilePath, Floats, Key
 from w2vrs._writing import atomic_write
-from w2vrs.vectors._table import Table, key_list, unit
+from w2vrs.vectors._table import Table, key_list
 from w2vrs.vectors._word2vec_format import write_rows
 
 if TYPE_CHECKING:

@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from w2vrs._core.vectors import cosine, unit
 from w2vrs._types import Floats, Key
-from w2vrs.vectors._table import Table, is_key, key_list, unit
+from w2vrs.vectors._table import Table, is_key, key_list
 
 
 class Similarity(Table):
     def similarity(self, w1: Key, w2: Key) -> float:
         """The cosine between two keys; 0 if either vector is zero."""
-        return float(unit(self._vector_of(w1)) @ unit(self._vector_of(w2)))
+        return cosine(self._vector_of(w1), self._vector_of(w2))
 
     def distance(self, w1: Key, w2: Key) -> float:
         """One less the cosine."""
@@ -22,7 +23,7 @@ class Similarity(Table):
     def n_similarity(self, ws1: Iterable[Key], ws2: Iterable[Key]) -> float:
         """The cosine between the mean vectors of two lists of keys. Unknown keys are left out."""
         first, second = (self[self._known(*named)] for named in (("ws1", ws1), ("ws2", ws2)))
-        return float(unit(first.mean(axis=0)) @ unit(second.mean(axis=0)))
+        return cosine(first.mean(axis=0), second.mean(axis=0))
 
     def doesnt_match(self, words: Iterable[Key]) -> Key:
         """The key farthest from the mean of them all. Unknown keys are left out."""

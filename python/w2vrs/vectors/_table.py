@@ -10,12 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from w2vrs import _checks
 from w2vrs._core import Keys
+from w2vrs._core.vectors import unit
 from w2vrs._saved import Saved, State, key_arrays
 from w2vrs._types import Floats, Key
 
+_KEY_TYPES = str | int | numbers.Integral
+
 
 def is_key(value: object) -> bool:
-    return isinstance(value, str | int | numbers.Integral)
+    return isinstance(value, _KEY_TYPES)
 
 
 def key_list(name: str, keys: Any) -> list[Key]:
@@ -40,14 +43,6 @@ def missing_key(key: Key, keys: Keys) -> KeyError:
         if keys.find(other) is not None:
             return KeyError(f"{message}, but the {type(other).__name__} {other!r:.200} is")
     return KeyError(f"{message}; test with `key in wv` first")
-
-
-def unit(vectors: Floats) -> Floats:
-    """A copy with each row of length 1. Zeros stay zeros."""
-    lengths = np.sqrt(np.einsum("...i,...i", vectors, vectors, dtype=np.float64))[..., None]
-    units = np.zeros_like(vectors)
-    np.divide(vectors, lengths, out=units, where=lengths != 0)
-    return units
 
 
 class Table(Saved):
@@ -118,7 +113,10 @@ class Table(Saved):
 
     def __getitem__(self, keys: Key | Iterable[Key]) -> Floats:
         """A key's vector, or a row for each of several keys. Either is a copy."""
-        if isinstance(keys, str) or not isinstance(keys, Iterable):
+        if isinstance(keys, str):
+            vector: Floats = self._vectors[self._row(keys)].copy()
+            return vector
+        if not isinstance(keys, Iterable):
             return self.get_vector(keys)
         return self._vectors[self._rows("keys", keys)]
 

@@ -29,12 +29,22 @@ impl Target {
     pub fn label(self) -> bool {
         self.0 & 1 == 1
     }
+}
 
-    /// −log σ(±x·θ), with σ not clipped.
-    pub fn loss(self, dot: f32) -> f32 {
-        let margin = if self.label() { dot } else { -dot };
-        (-margin).max(0.0) + (-margin.abs()).exp().ln_1p()
+/// The sum of −log σ(±x·θ) over targets and their x·θ.
+#[inline(always)]
+pub fn summed_loss(pairs: impl Iterator<Item = (Target, f32)>) -> f64 {
+    // Each term is a hinge and the logarithm of a factor in (1, 2], and logarithms are slow.
+    let (mut sum, mut product) = (0.0, 1f64);
+    for (target, dot) in pairs {
+        let shortfall = if target.label() { -dot } else { dot };
+        sum += f64::from(shortfall.max(0.0));
+        product *= 1.0 + f64::from((-dot.abs()).exp());
+        if product > 1e300 {
+            sum += std::mem::replace(&mut product, 1.0).ln();
+        }
     }
+    sum + product.ln()
 }
 
 pub struct Tree {
@@ -168,12 +178,9 @@ impl Tree {
     }
 
     /// log p(word given x), from x·θ for each node of its path.
+    #[inline(always)]
     pub fn log_probability(&self, word: u32, dot_at: impl Fn(usize) -> f32) -> f64 {
-        -self
-            .path(word)
-            .iter()
-            .map(|step| f64::from(step.loss(dot_at(step.row() as usize))))
-            .sum::<f64>()
+        -summed_loss(self.path(word).iter().map(|&step| (step, dot_at(step.row() as usize))))
     }
 }
 

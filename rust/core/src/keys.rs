@@ -39,6 +39,13 @@ struct Entry {
 
 const HEAD: usize = size_of::<u64>();
 
+impl Entry {
+    #[inline(always)]
+    fn hash<'a>(&self, hasher: &RandomState, key: impl FnOnce() -> &'a [u8]) -> u64 {
+        if self.len as usize <= HEAD { hasher.hash_one(self.head) } else { hasher.hash_one(key()) }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Keys {
     bytes: Vec<u8>,
@@ -48,6 +55,10 @@ pub struct Keys {
 }
 
 impl Keys {
+    pub fn with_capacity(keys: usize) -> Self {
+        Self { table: HashTable::with_capacity(keys), ..Self::default() }
+    }
+
     pub fn len(&self) -> usize {
         self.ends.len()
     }
@@ -75,7 +86,7 @@ impl Keys {
     pub fn find_within(&self, text: &[u8], range: Range<usize>) -> Option<u32> {
         let head = head(&text[range.start..], range.len());
         let key = &text[range];
-        let hash = hash(&self.hasher, head, key);
+        let hash = Entry { head, len: key.len() as u32, id: 0 }.hash(&self.hasher, || key);
         let has_head = |entry: &Entry| entry.head == head && entry.len == key.len() as u32;
         // Apart, the short keys' test is small enough to be inlined.
         let entry = if key.len() <= HEAD {
@@ -101,7 +112,7 @@ impl Keys {
             Entry { head: head(key, key.len()), len: key.len() as u32, id: ends.len() as u32 };
         bytes.extend_from_slice(key);
         ends.push(bytes.len());
-        let rehash = |entry: &Entry| hash(hasher, entry.head, &bytes[span(ends, entry.id)]);
+        let rehash = |entry: &Entry| entry.hash(hasher, || &bytes[span(ends, entry.id)]);
         table.insert_unique(rehash(&entry), entry, rehash);
         Ok(entry.id)
     }
@@ -113,8 +124,7 @@ impl Keys {
 
     /// The reverse of [`Self::to_parts`], for parts that may be damaged.
     pub fn from_parts(bytes: &[u8], ends: &[u64]) -> Result<Self> {
-        let mut keys = Self::default();
-        keys.table.reserve(ends.len(), |_| unreachable!("the table is empty"));
+        let mut keys = Self::with_capacity(ends.len());
         let mut start = 0;
         for (row, &end) in ends.iter().enumerate() {
             let damaged = || Error::Format(format!("the key of row {row} is damaged"));
@@ -159,11 +169,6 @@ fn head(text: &[u8], len: usize) -> u64 {
         }
         _ => text[..len].iter().rev().fold(0, |head, &byte| head << 8 | u64::from(byte)),
     }
-}
-
-#[inline(always)]
-fn hash(hasher: &RandomState, head: u64, key: &[u8]) -> u64 {
-    if key.len() <= HEAD { hasher.hash_one(head) } else { hasher.hash_one(key) }
 }
 
 #[cfg(test)]

@@ -1,6 +1,12 @@
 //! Which words are drawn as negatives, and which are subsampled away.
 
-use crate::random::below;
+use rand::seq::SliceRandom;
+
+use crate::random::{below, generator, mix};
+
+/// A batch of draws is this many runs of this many neighbouring slots.
+const RUN: usize = 16;
+pub const BATCH: usize = RUN * RUN;
 
 /// Each word's chance to be drawn: its count to the power `exponent`, normalised.
 pub fn noise_distribution(counts: &[u64], exponent: f64) -> Vec<f64> {
@@ -48,6 +54,8 @@ impl NegativeTable {
         let mut slots: Vec<Slot> =
             words.clone().map(|alias| Slot { own_share: 0, alias }).collect();
         let (mut light, heavy): (Vec<u32>, Vec<u32>) = words.partition(|&w| left[w as usize] < 1.0);
+        // Or neighbouring slots would have one alias, and a run would draw it again and again.
+        light.shuffle(&mut generator(0, &[]));
         for donor in heavy {
             while left[donor as usize] >= 1.0 {
                 let Some(word) = light.pop() else { return Self { slots } };
@@ -64,31 +72,65 @@ impl NegativeTable {
     /// The word for 64 random bits.
     #[inline(always)]
     pub fn draw(&self, bits: u64) -> u32 {
-        let word = below((bits >> 32) as u32, self.slots.len() as u32);
+        self.pick(below((bits >> 32) as u32, self.slots.len() as u32), bits as u32)
+    }
+
+    /// The draws for a `key`. Each follows the distribution, and any [`RUN`] in a row are
+    /// independent. A run's slots share cache lines, and its words' rows share pages.
+    pub fn draw_batch(&self, key: u64) -> [u32; BATCH] {
+        let (len, mut drawn) = (self.slots.len() as u32, [0; BATCH]);
+        let mut words: [u32; RUN] =
+            std::array::from_fn(|run| below(mix(!key, run as u64) as u32, len));
+        for (step, drawn) in drawn.chunks_mut(RUN).enumerate() {
+            for (run, (word, drawn)) in words.iter_mut().zip(drawn).enumerate() {
+                *drawn = self.pick(*word, mix(key, (step * RUN + run) as u64) as u32);
+                *word = if *word + 1 == len { 0 } else { *word + 1 };
+            }
+        }
+        drawn
+    }
+
+    #[inline(always)]
+    fn pick(&self, word: u32, bits: u32) -> u32 {
         let slot = self.slots[word as usize];
-        std::hint::select_unpredictable((bits as u32) < slot.own_share, word, slot.alias)
+        std::hint::select_unpredictable(bits < slot.own_share, word, slot.alias)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::random::mix;
 
     #[test]
     fn draws_fit_the_distribution() {
-        const DRAWS: u64 = 1_000_000;
+        const DRAWS: u64 = 4000 * BATCH as u64;
         let counts: Vec<u64> = (1..=101).map(|rank| 50_000 / rank).collect();
         for exponent in [1.0, 0.75, 0.0, -0.5] {
             let table = NegativeTable::new(&noise_distribution(&counts, exponent));
-            let mut seen = vec![0.0; counts.len()];
-            (0..DRAWS).for_each(|draw| seen[table.draw(mix(3, draw)) as usize] += 1.0);
             let total: f64 = counts.iter().map(|&count| (count as f64).powf(exponent)).sum();
-            let expected = counts.iter().map(|&c| DRAWS as f64 * (c as f64).powf(exponent) / total);
-            let chi_squared: f64 = expected.zip(seen).map(|(e, s)| (s - e).powi(2) / e).sum();
-            // The 99.9th percentile at 100 degrees of freedom.
-            assert!(chi_squared < 149.5, "exponent {exponent}: {chi_squared}");
+            let lone: Vec<_> = (0..DRAWS).map(|draw| table.draw(mix(3, draw))).collect();
+            let batches = (0..DRAWS / BATCH as u64).flat_map(|n| table.draw_batch(mix(3, n)));
+            for drawn in [lone, batches.collect()] {
+                let mut seen = vec![0.0; counts.len()];
+                drawn.iter().for_each(|&word| seen[word as usize] += 1.0);
+                let expected =
+                    counts.iter().map(|&c| DRAWS as f64 * (c as f64).powf(exponent) / total);
+                let chi_squared: f64 = expected.zip(seen).map(|(e, s)| (s - e).powi(2) / e).sum();
+                // The 99.9th percentile at 100 degrees of freedom.
+                assert!(chi_squared < 149.5, "exponent {exponent}: {chi_squared}");
+            }
         }
+    }
+
+    #[test]
+    fn a_batch_repeats_words_no_more_than_lone_draws_do() {
+        let counts: Vec<u64> = (1..=5000).map(|rank| 50_000 / rank).collect();
+        let table = NegativeTable::new(&noise_distribution(&counts, 0.75));
+        let distinct = |drawn: [u32; BATCH]| std::collections::BTreeSet::from(drawn).len();
+        let lone = |key| std::array::from_fn(|draw| table.draw(mix(key, draw as u64)));
+        let in_batches: usize = (0..100).map(|key| distinct(table.draw_batch(key))).sum();
+        let alone: usize = (0..100).map(|key| distinct(lone(key))).sum();
+        assert!(in_batches as f64 > 0.98 * alone as f64, "{in_batches} against {alone}");
     }
 
     #[test]

@@ -1,9 +1,11 @@
 //! What trained word vectors say about whole sentences.
 
+use fearless_simd::{Level, dispatch, prelude::*};
+
 use crate::Result;
 use crate::control::Control;
 use crate::corpus::{BREAK, Corpus};
-use crate::huffman::Tree;
+use crate::huffman::{Tree, summed_loss};
 use crate::keys::Keys;
 use crate::train::{Architecture, Combine, Settings};
 use crate::vocabulary::{NO_ROW, rows_of};
@@ -21,14 +23,20 @@ impl WordVectors<'_> {
     }
 
     /// Sets `x` to the mean or the sum of `rows`, in 64 bits since a sentence may be very long.
+    /// With no rows it leaves `x` alone.
+    #[inline(always)]
     fn combine(&self, rows: impl Iterator<Item = u32>, how: Combine, x: &mut [f32]) -> usize {
+        let mut rows = rows.peekable();
+        if rows.peek().is_none() {
+            return 0;
+        }
         let (mut sums, mut count) = (vec![0.0; self.size], 0);
         for row in rows {
             sums.iter_mut().zip(self.row(row)).for_each(|(sum, &value)| *sum += f64::from(value));
             count += 1;
         }
-        let divisor = if how == Combine::Mean { count.max(1) as f64 } else { 1.0 };
-        x.iter_mut().zip(sums).for_each(|(x, sum)| *x = (sum / divisor) as f32);
+        let scale = if how == Combine::Mean { 1.0 / count as f64 } else { 1.0 };
+        x.iter_mut().zip(sums).for_each(|(x, sum)| *x = (sum * scale) as f32);
         count
     }
 
@@ -51,40 +59,65 @@ impl WordVectors<'_> {
     pub fn log_probabilities(
         &self,
         corpus: &Corpus,
-        (tree, theta): (&Tree, &[f32]),
+        outputs: (&Tree, &[f32]),
         settings: &Settings,
         workers: usize,
         control: &Control,
     ) -> Result<Vec<f64>> {
         let rows = rows_of(corpus.keys(), self.keys);
-        let [left, right] = settings.window.map(|reach| reach as usize);
-        let log_probability = |word, x: &[f32]| {
-            tree.log_probability(word, |node| dot(x, &theta[node * self.size..][..self.size]))
-        };
         corpus.map_batches(1, workers, control, |batch, totals| {
-            let mut x = vec![0.0; self.size];
             for (ids, total) in batch.items().zip(totals) {
                 for sentence in ids.split(|&id| id == BREAK) {
                     let words: Vec<u32> = known(sentence, &rows).collect();
-                    for (at, &word) in words.iter().enumerate() {
-                        control.check()?;
-                        let after = words[at + 1..].iter().take(right);
-                        let context =
-                            words[at.saturating_sub(left)..at].iter().chain(after).copied();
-                        if let Architecture::Combined(how) = settings.architecture {
-                            if self.combine(context, how, &mut x) > 0 {
-                                *total += log_probability(word, &x);
-                            }
-                        } else {
-                            *total += context
-                                .map(|row| log_probability(word, self.row(row)))
-                                .sum::<f64>();
-                        }
-                    }
+                    *total += dispatch!(Level::new(), simd => self.log_probability(simd, &words, outputs, settings, control))?;
                 }
             }
             Ok(())
         })
+    }
+
+    #[inline(always)]
+    fn log_probability<S: Simd>(
+        &self,
+        simd: S,
+        words: &[u32],
+        (tree, theta): (&Tree, &[f32]),
+        settings: &Settings,
+        control: &Control,
+    ) -> Result<f64> {
+        let [left, right] = settings.window.map(|reach| reach as usize);
+        let (mut x, mut dots, mut total) = (vec![0.0; self.size], Vec::new(), 0.0);
+        for (at, &word) in words.iter().enumerate() {
+            control.check()?;
+            let after = words[at + 1..].iter().take(right);
+            let mut context = words[at.saturating_sub(left)..at].iter().chain(after).copied();
+            // CBOW has one x, and skip-gram one for each word of the context.
+            while self.next_input(&mut context, settings.architecture, &mut x) {
+                dots.clear();
+                for node in tree.path(word) {
+                    dots.push(dot(
+                        simd,
+                        &x,
+                        &theta[node.row() as usize * self.size..][..self.size],
+                    ));
+                }
+                total -= summed_loss(tree.path(word).iter().copied().zip(dots.iter().copied()));
+            }
+        }
+        Ok(total)
+    }
+
+    #[inline(always)]
+    fn next_input(
+        &self,
+        context: impl Iterator<Item = u32>,
+        architecture: Architecture,
+        x: &mut [f32],
+    ) -> bool {
+        match architecture {
+            Architecture::Combined(how) => self.combine(context, how, x) > 0,
+            _ => self.combine(context.take(1), Combine::Sum, x) > 0,
+        }
     }
 }
 
@@ -92,12 +125,13 @@ fn known(ids: &[u32], rows: &[u32]) -> impl Iterator<Item = u32> {
     ids.iter().filter_map(|&id| rows.get(id as usize).copied()).filter(|&row| row != NO_ROW)
 }
 
-/// Eight running sums, which the compiler can keep in vector lanes.
-fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
-    let mut sums = [0.0; 8];
-    for (a, b) in a.iter().zip(b) {
-        (0..8).for_each(|lane| sums[lane] += a[lane] * b[lane]);
+#[inline(always)]
+fn dot<S: Simd>(simd: S, a: &[f32], b: &[f32]) -> f32 {
+    let (a, b) = (a.chunks_exact(S::f32s::LEN), b.chunks_exact(S::f32s::LEN));
+    let rest: f32 = a.remainder().iter().zip(b.remainder()).map(|(a, b)| a * b).sum();
+    let mut sums = S::f32s::splat(simd, 0.0);
+    for (a, b) in a.zip(b) {
+        sums = S::f32s::from_slice(simd, a).mul_add(S::f32s::from_slice(simd, b), sums);
     }
-    sums.iter().sum::<f32>() + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
+    sums.reduce_sum() + rest
 }

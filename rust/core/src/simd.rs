@@ -23,19 +23,26 @@ pub fn times_power_of_two<S: Simd>(value: S::f32s, twos: S::f32s) -> S::f32s {
     (value.bitcast::<S::i32s>() + (twos.to_int::<S::i32s>() << 23)).bitcast()
 }
 
-/// Asks for the cache line at `address`, which need not be valid.
+/// Asks for the cache line at `address`, which need not be valid. If it `IS_TO_WRITE`, other cores
+/// give it up at once, which saves a second trip.
 #[inline(always)]
-pub fn prefetch<T>(address: *const T) {
+pub fn prefetch<const IS_TO_WRITE: bool>(address: *const f32) {
+    macro_rules! ask {
+        ($to_write:literal, $to_read:literal) => {
+            // SAFETY: a prefetch never faults, and changes no register.
+            unsafe {
+                if IS_TO_WRITE {
+                    std::arch::asm!($to_write, in(reg) address, options(nostack, readonly, preserves_flags));
+                } else {
+                    std::arch::asm!($to_read, in(reg) address, options(nostack, readonly, preserves_flags));
+                }
+            }
+        };
+    }
     #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has SSE, and a prefetch never faults.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(address.cast());
-    }
+    ask!("prefetchw [{}]", "prefetcht0 [{}]");
     #[cfg(target_arch = "aarch64")]
-    // SAFETY: a prefetch never faults, and changes no register.
-    unsafe {
-        std::arch::asm!("prfm pstl1keep, [{}]", in(reg) address, options(nostack, readonly, preserves_flags));
-    }
+    ask!("prfm pstl1keep, [{}]", "prfm pldl1keep, [{}]");
     #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
     let _ = address;
 }

@@ -63,7 +63,8 @@ impl Vocabulary {
         waiting.extend(refused.iter().map(|&(key, count)| [xxh3_64(key), count]));
         waiting.extend(earlier.into_iter().map(<[u64; 2]>::from));
         waiting.sort_unstable();
-        let mut keys = Keys::clone(&self.keys);
+        let mut keys = Keys::with_capacity(self.len() + admitted.len());
+        self.keys.iter().try_for_each(|key| keys.intern(key).map(drop))?;
         for &(key, count) in admitted {
             keys.intern(key)?;
             counts.push(count);

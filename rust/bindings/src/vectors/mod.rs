@@ -35,6 +35,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<formats::Reader>()?;
     module.add_function(wrap_pyfunction!(queries::answer_analogies, module)?)?;
     module.add_function(wrap_pyfunction!(queries::cluster, module)?)?;
+    module.add_function(wrap_pyfunction!(queries::cosine, module)?)?;
+    module.add_function(wrap_pyfunction!(queries::unit, module)?)?;
     module.add_function(wrap_pyfunction!(queries::most_similar, module)?)?;
     module.add_function(wrap_pyfunction!(queries::neighbors, module)?)
 }

@@ -1,6 +1,9 @@
 //! Searches, analogies and clusters.
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2};
+use numpy::{
+    IntoPyArray, PyArray1, PyArray2, PyArrayDyn, PyArrayMethods, PyReadonlyArray1,
+    PyReadonlyArray2, PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 use w2vrs_core::Result;
@@ -11,7 +14,7 @@ use w2vrs_core::vectors::scan::Query;
 use w2vrs_core::vectors::{self, analogies};
 
 use super::{rows_for, rows_of};
-use crate::arrays::into_matrix;
+use crate::arrays::{Dense, into_matrix};
 use crate::error::OrRaise;
 use crate::job;
 use crate::keys::{Keys, key_object};
@@ -44,6 +47,23 @@ fn scan<T: Send>(
         true => job::brief(py, || job(&Control::default())),
         false => job::watched(py, None, job),
     }
+}
+
+/// A copy of a vector, or of rows, with each of length 1. Zeros stay zeros.
+#[pyfunction]
+pub fn unit<'py>(vectors: Dense<'py, f32>) -> PyResult<Bound<'py, PyArrayDyn<f32>>> {
+    let (py, shape) = (vectors.py(), vectors.shape());
+    let rows = Rows::new(vectors.as_slice()?, shape.last().copied().unwrap_or(1)).or_raise()?;
+    let units = PyArrayDyn::zeros(py, shape, false);
+    let mut writable = units.readwrite();
+    let values = writable.as_slice_mut()?;
+    job::brief(py, || rows.write_units(values))?;
+    Ok(units)
+}
+
+#[pyfunction]
+pub fn cosine(one: Dense<f32>, other: Dense<f32>) -> PyResult<f32> {
+    Ok(vectors::rows::cosine(one.as_slice()?, other.as_slice()?))
 }
 
 /// `[(key, score)]` or, without a `count`, every candidate's score.

@@ -57,8 +57,8 @@ impl<'a> Selection<'a> {
     /// Does nothing for a place beyond the list.
     #[inline(always)]
     pub fn prefetch(&self, place: usize) {
-        if let Some((row, _)) = self.pairs.get(place) {
-            row.prefetch(self.view.stride());
+        if let Some(&(row, _)) = self.pairs.get(place) {
+            self.view.prefetch(row);
         }
     }
 

@@ -87,7 +87,7 @@ impl<'a> Learner<'a> {
 
     /// Call this for each passage, before [`Self::train`].
     pub fn start(&mut self, passage: &Passage, pace: Pace) {
-        self.outputs.start(!pace.key, passage.own.len());
+        self.outputs.start(!pace.key);
         if self.model.settings.has_word_vectors() {
             self.words.select(&passage.words);
         }

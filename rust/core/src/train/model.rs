@@ -18,7 +18,8 @@ pub struct Model {
     pub(super) tree: Option<Arc<Tree>>,
     pub(super) negatives: NegativeTable,
     pub(super) noise: Vec<f64>,
-    /// A word survives subsampling if 32 random bits do not exceed this.
+    /// A word survives subsampling if 32 random bits do not exceed this. The last entry stands for
+    /// all later words, so that the table stays in the cache.
     pub(super) keep_bounds: Vec<u32>,
     /// For each row, the share of the subsampled positions at which it is the centre, the
     /// document, or on the centre's path.
@@ -66,7 +67,9 @@ impl Model {
         let reach: f64 = settings.window.map(mean_reach).iter().sum();
         let context = reach.min(positions / sentences.max(1) as f64).max(1.0);
         let noise = noise_distribution(counts, settings.ns_exponent);
-        let keep_bounds = keep.iter().map(|chance| (chance * 2f64.powi(32)) as u32).collect();
+        let listed = keep.iter().rposition(|&chance| chance < 1.0).map_or(1, |last| last + 2);
+        let keep_bounds =
+            keep.iter().take(listed).map(|chance| (chance * 2f64.powi(32)) as u32).collect();
         let negatives = NegativeTable::new(&noise);
         let most_sharers = (counts.len() / WORDS_A_SHARER).clamp(1, BLOCK_INPUTS);
         Ok(Self {

@@ -12,8 +12,6 @@ use crate::random::mix;
 
 /// A negative's row is asked for this many draws before its use.
 const DRAWS_AHEAD: usize = 16;
-/// Drawn together, so that the table's cache misses overlap.
-const DRAWS_AT_ONCE: usize = 256;
 /// The inner nodes before this one are near the root, and always in the cache.
 const FIRST_RARE_NODE: u32 = 256;
 
@@ -21,13 +19,12 @@ pub struct Outputs<'a> {
     model: &'a Model,
     theta_neg: &'a View<'a>,
     theta_hs: &'a View<'a>,
-    /// The `n`th negative is drawn with `mix(key, n)`.
+    /// The `n`th batch of negatives is drawn with `mix(key, n)`.
     key: u64,
-    draws: u64,
+    batches: u64,
     /// The latest draws, of which `used` are spent.
     drawn: Vec<u32>,
     used: usize,
-    batch: usize,
     /// The words that [`Self::draw`] was last given, and then their negatives.
     targets: Vec<Target>,
     target_count: usize,
@@ -43,10 +40,9 @@ impl<'a> Outputs<'a> {
             theta_neg: &views[Part::ThetaNeg],
             theta_hs: &views[Part::ThetaHs],
             key: 0,
-            draws: 0,
+            batches: 0,
             drawn: Vec::new(),
             used: 0,
-            batch: 0,
             targets: vec![Target::default(); model.settings.negative + BLOCK_INPUTS],
             target_count: 0,
             rate: 0.0,
@@ -55,23 +51,22 @@ impl<'a> Outputs<'a> {
         }
     }
 
-    /// Starts a new stream of negatives, for about so many `positions`.
-    pub fn start(&mut self, key: u64, positions: usize) {
+    /// Starts a new stream of negatives.
+    pub fn start(&mut self, key: u64) {
         self.drawn.clear();
-        (self.key, self.draws, self.used) = (key, 0, 0);
-        self.batch = DRAWS_AT_ONCE.min(2 * positions) + self.model.settings.negative + DRAWS_AHEAD;
+        (self.key, self.batches, self.used) = (key, 0, 0);
     }
 
     #[inline(always)]
     pub fn prefetch(&self, word: u32) {
         if self.model.settings.negative > 0 {
-            self.theta_neg.prefetch(word);
+            self.theta_neg.prefetch(self.theta_neg.row(word));
         }
         if let Some(tree) = &self.model.tree {
             for node in
                 tree.path(word).iter().rev().take_while(|node| node.row() >= FIRST_RARE_NODE)
             {
-                self.theta_hs.prefetch(node.row());
+                self.theta_hs.prefetch(self.theta_hs.row(node.row()));
             }
         }
     }
@@ -83,7 +78,7 @@ impl<'a> Outputs<'a> {
         if wanted == 0 {
             return;
         }
-        if self.used + wanted + DRAWS_AHEAD > self.drawn.len() {
+        while self.used + wanted + DRAWS_AHEAD > self.drawn.len() {
             self.draw_batch();
         }
         let drawn = &self.drawn[self.used..][..wanted + DRAWS_AHEAD];
@@ -92,7 +87,7 @@ impl<'a> Outputs<'a> {
         }
         let mut count = words.len();
         for (&negative, &later) in drawn.iter().zip(&drawn[DRAWS_AHEAD..]) {
-            self.theta_neg.prefetch(later);
+            self.theta_neg.prefetch(self.theta_neg.row(later));
             self.targets[count] = Target::new(negative, false);
             count += usize::from(words.iter().all(|&word| word != negative));
         }
@@ -102,9 +97,8 @@ impl<'a> Outputs<'a> {
     #[inline(never)]
     fn draw_batch(&mut self) {
         self.drawn.drain(..std::mem::take(&mut self.used));
-        let (table, key, draws) = (&self.model.negatives, self.key, self.draws);
-        self.drawn.extend((0..self.batch).map(|draw| table.draw(mix(key, draws + draw as u64))));
-        self.draws += self.batch as u64;
+        self.drawn.extend(self.model.negatives.draw_batch(mix(self.key, self.batches)));
+        self.batches += 1;
     }
 
     /// Steps `inputs` towards `words`, which [`Self::draw`] was last given.

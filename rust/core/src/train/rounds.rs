@@ -152,7 +152,7 @@ mod tests {
         let pieces: Vec<_> =
             rounds.iter().flat_map(|round| &round.pieces).map(|p| (p.slice, p.shard)).collect();
         assert!(
-            pieces.into_iter().eq((0..12).flat_map(|slice| [0, 2, 3].map(|shard| (slice, shard))))
+            pieces.into_iter().eq((0..11).flat_map(|slice| [0, 2, 3].map(|shard| (slice, shard))))
         );
         assert_eq!(rounds[0].pieces.len(), 1);
         assert_eq!(rounds.iter().map(|round| round.pieces.len()).max(), Some(3));

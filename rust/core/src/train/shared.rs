@@ -29,13 +29,13 @@ impl Row {
     }
 
     #[inline(always)]
-    pub fn prefetch(self, stride: usize) {
+    fn prefetch<const IS_TO_WRITE: bool>(self, stride: usize) {
         // Straight-line code for the usual lengths. The CPU goes on by itself along a longer row.
         for line in 0..PREFETCHED_LINES {
             if line * LINE >= stride {
                 break;
             }
-            prefetch(self.0.wrapping_add(line * LINE));
+            prefetch::<IS_TO_WRITE>(self.0.wrapping_add(line * LINE));
         }
     }
 
@@ -244,8 +244,12 @@ impl<'a> View<'a> {
     }
 
     #[inline(always)]
-    pub fn prefetch(&self, row: u32) {
-        self.row(row).prefetch(self.stride());
+    pub fn prefetch(&self, row: Row) {
+        if self.is_still() {
+            row.prefetch::<false>(self.stride());
+        } else {
+            row.prefetch::<true>(self.stride());
+        }
     }
 
     /// Adds this worker's changes to the hot rows, each scaled by `weight` of its steps a

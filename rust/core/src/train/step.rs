@@ -8,7 +8,7 @@ use fearless_simd::prelude::*;
 use super::inputs::Inputs;
 use super::shared::{Row, View, columns};
 use crate::control::MeanLoss;
-use crate::huffman::Target;
+use crate::huffman::{Target, summed_loss};
 use crate::simd::times_power_of_two;
 
 pub const BLOCK_INPUTS: usize = 16;
@@ -225,7 +225,6 @@ unsafe fn update<S: Simd, const K: usize, const MOVE: bool>(
 
 #[cold]
 fn add_loss(loss: &mut MeanLoss, dots: &[[f32; GROUP]], targets: &[Target]) {
-    for (target, &dot) in dots.iter().flat_map(|dots| targets.iter().zip(dots)) {
-        *loss += MeanLoss { sum: f64::from(target.loss(dot)), terms: 1 };
-    }
+    let pairs = dots.iter().flat_map(|&dots| targets.iter().copied().zip(dots));
+    *loss += MeanLoss { sum: summed_loss(pairs), terms: (dots.len() * targets.len()) as u64 };
 }

@@ -11,6 +11,7 @@ use crate::control::Control;
 use crate::corpus::END;
 use crate::huffman::Tree;
 use crate::random::{below, mix};
+use crate::sampling::BATCH;
 use crate::simd::levels;
 
 type Vector = Vec<f64>;
@@ -75,7 +76,10 @@ impl Twin<'_> {
         }
         let draws = self.draws..self.draws + self.model.settings.negative as u64;
         self.draws = draws.end;
-        let drawn = draws.clone().map(|draw| self.model.negatives.draw(mix(!self.key, draw)));
+        let drawn = draws.clone().map(|draw| {
+            let batch = self.model.negatives.draw_batch(mix(!self.key, draw / BATCH as u64));
+            batch[draw as usize % BATCH]
+        });
         let negatives: Vec<Output> =
             drawn.filter(|w| !words.contains(w)).map(|w| (w as usize, 0.0)).collect();
         let positives: Vec<Output> = words.iter().map(|&word| (word as usize, 1.0)).collect();

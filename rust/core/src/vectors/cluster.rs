@@ -1,5 +1,6 @@
 //! k-means on the cosine (spherical k-means), started by greedy k-means++ on a sample.
 
+use fearless_simd::{Level, dispatch};
 use rand::RngExt;
 use rand::seq::index;
 
@@ -40,17 +41,28 @@ pub fn cluster(
             break;
         }
         centres.fill(0.0);
-        for (place, &label) in labels.iter().enumerate() {
-            let centre = &mut centres[label as usize * rows.width()..];
-            centre.iter_mut().zip(unit(rows.get(place))).for_each(|(sum, value)| *sum += value);
-            control.check()?;
-        }
+        dispatch!(Level::new(), _simd => add_to_centres(rows, &labels, &mut centres, control))?;
     }
     let (mut numbers, mut unused) = (vec![None; k], 0..);
     for label in &mut labels {
         *label = *numbers[*label as usize].get_or_insert_with(|| unused.next().unwrap_or(0));
     }
     Ok(labels)
+}
+
+#[inline(always)]
+fn add_to_centres(
+    rows: Rows,
+    labels: &[i64],
+    centres: &mut [f32],
+    control: &Control,
+) -> Result<()> {
+    for (place, &label) in labels.iter().enumerate() {
+        let centre = &mut centres[label as usize * rows.width()..];
+        centre.iter_mut().zip(unit(rows.get(place))).for_each(|(sum, value)| *sum += value);
+        control.check()?;
+    }
+    Ok(())
 }
 
 fn first_centres(
@@ -82,8 +94,9 @@ fn first_centres(
             let query = Query::Cosine(unit(sample.get(place)).collect());
             let cosines = query.all_scores(sample, control)?.into_iter().zip(&gaps);
             let narrowed: Vec<_> = cosines.map(|(cos, gap)| gap.min(1.0 - cos).max(0.0)).collect();
-            if total(&narrowed) < best.0 {
-                best = (total(&narrowed), place, narrowed);
+            let left = total(&narrowed);
+            if left < best.0 {
+                best = (left, place, narrowed);
             }
         }
         centres.extend(unit(sample.get(best.1)));

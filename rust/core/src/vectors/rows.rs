@@ -1,7 +1,14 @@
 //! Some rows of a borrowed matrix, and their lengths.
 
+use std::ops::Range;
+
+use fearless_simd::{Level, dispatch};
+
+use super::threads::{ranges, spread, threads_for};
 use crate::control::Control;
 use crate::{Error, Result};
+
+const ROWS_A_TASK: usize = 1024;
 
 /// The first rows of a row-major matrix, or listed ones. A place counts within these rows.
 #[derive(Clone, Copy)]
@@ -60,6 +67,18 @@ impl<'a> Rows<'a> {
         &self.values[self.row(place) as usize * self.width..][..self.width]
     }
 
+    /// Writes each row, scaled to length 1. Zeros stay zeros.
+    pub fn write_units(&self, units: &mut [f32]) -> Result<()> {
+        let tasks = ranges(self.len, ROWS_A_TASK).zip(units.chunks_mut(ROWS_A_TASK * self.width));
+        let work = |(): &mut (), (places, units): (Range<usize>, &mut [f32])| {
+            dispatch!(Level::new(), _simd => for (place, row) in places.zip(units.chunks_mut(self.width)) {
+                row.iter_mut().zip(unit(self.get(place))).for_each(|(to, value)| *to = value);
+            });
+            Ok(())
+        };
+        spread(threads_for(self.byte_count()), tasks, || (), work).map(drop)
+    }
+
     /// `name` says which row it is that holds nan or inf.
     pub fn check_finite(&self, control: &Control, name: impl Fn(u32) -> String) -> Result<()> {
         for place in 0..self.len {
@@ -99,6 +118,10 @@ pub fn inverse_length(vector: &[f32]) -> f32 {
 pub fn unit(vector: &[f32]) -> impl Iterator<Item = f32> {
     let scale = inverse_length(vector);
     vector.iter().map(move |value| value * scale)
+}
+
+pub fn cosine(one: &[f32], other: &[f32]) -> f32 {
+    unit(one).zip(unit(other)).map(|(one, other)| f64::from(one * other)).sum::<f64>() as f32
 }
 
 pub fn first_not_finite(vector: &[f32]) -> Option<f32> {

@@ -1,22 +1,17 @@
 //! One query: a pass over the matrix that takes each row's dot product and length together.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::best::Best;
 use super::rows::{Rows, inverse_length, unit};
-use super::threads::{ranges, spread};
-use crate::control::{Control, available_cpus};
+use super::threads::{ranges, spread, threads_for};
+use crate::control::Control;
 use crate::simd::prefetch;
 use crate::{Error, Result};
 
-/// Less than this is scanned in about the time that a thread takes to start and end.
-const BYTES_A_THREAD: usize = 4 << 20;
-/// More threads than this only queue for the memory.
-const MAX_THREADS: usize = 16;
 const ROWS_A_TASK: usize = 1024;
 /// Rows that are read side by side, from separate stretches of memory.
 const STREAMS: usize = 4;
@@ -87,7 +82,7 @@ impl Query {
             self.score(rows, places, scores);
             control.check()
         };
-        spread(threads_for(rows), tasks, || (), work)?;
+        spread(threads_for(rows.byte_count()), tasks, || (), work)?;
         Ok(scores)
     }
 
@@ -110,16 +105,9 @@ impl Query {
             control.check()
         };
         let tasks = ranges(rows.len(), ROWS_A_TASK);
-        let found = spread(threads_for(rows), tasks, || Best::new(count), work)?;
+        let found = spread(threads_for(rows.byte_count()), tasks, || Best::new(count), work)?;
         Ok(Best::merge(found.into_iter().map(|best| vec![best])).remove(0))
     }
-}
-
-fn threads_for(rows: Rows) -> usize {
-    // Counting the CPUs reads several files, which takes as long as a small query.
-    static CPUS: OnceLock<usize> = OnceLock::new();
-    let wanted = (rows.byte_count() / BYTES_A_THREAD).clamp(1, MAX_THREADS);
-    wanted.min(*CPUS.get_or_init(available_cpus))
 }
 
 fn cosines(level: Level, rows: Rows, places: Range<usize>, query: &[f32], scores: &mut [f32]) {
@@ -156,7 +144,7 @@ fn cosines_in_lanes<S: Simd>(
         while start < last {
             let along = S::f32s::from_slice(simd, &query[start..start + lanes]);
             for stream in 0..STREAMS {
-                prefetch(vectors[stream].as_ptr().wrapping_add(start + PREFETCH_AHEAD));
+                prefetch::<false>(vectors[stream].as_ptr().wrapping_add(start + PREFETCH_AHEAD));
                 let values = S::f32s::from_slice(simd, &vectors[stream][start..start + lanes]);
                 dots[stream] = values.mul_add(along, dots[stream]);
                 squares[stream] = values.mul_add(values, squares[stream]);
@@ -165,7 +153,7 @@ fn cosines_in_lanes<S: Simd>(
         }
         let along = S::f32s::from_slice(simd, &query[last..]);
         for stream in 0..STREAMS {
-            prefetch(vectors[stream].as_ptr().wrapping_add(last + PREFETCH_AHEAD));
+            prefetch::<false>(vectors[stream].as_ptr().wrapping_add(last + PREFETCH_AHEAD));
             let values = S::f32s::from_slice(simd, &vectors[stream][last..]) * fresh;
             let dot = values.mul_add(along, dots[stream]).reduce_sum();
             let square = values.mul_add(values, squares[stream]).reduce_sum();

@@ -1,18 +1,36 @@
 //! Sharing out jobs of a few milliseconds, for which starting a pool would cost too much.
 
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 
 use crate::Result;
+use crate::control::available_cpus;
+
+/// Less than this is scanned in about the time that a thread takes to start and end.
+const BYTES_A_THREAD: usize = 4 << 20;
+/// More threads than this only queue for the memory.
+const MAX_THREADS: usize = 16;
+
+/// How many threads a pass over so many bytes can use.
+pub fn threads_for(bytes: usize) -> usize {
+    // Counting the CPUs reads several files, which takes as long as a small query.
+    static CPUS: OnceLock<usize> = OnceLock::new();
+    let wanted = (bytes / BYTES_A_THREAD).clamp(1, MAX_THREADS);
+    wanted.min(*CPUS.get_or_init(available_cpus))
+}
 
 /// Does the tasks on this thread and up to `threads - 1` new ones, and gives each thread's state.
 ///
 /// A thread sees its tasks in their order, and the error is that of the first task that fails.
 pub fn spread<Task, State: Send>(
     threads: usize,
-    tasks: impl Iterator<Item = Task> + Send,
+    mut tasks: impl Iterator<Item = Task> + Send,
     new_state: impl Fn() -> State + Sync,
     work: impl Fn(&mut State, Task) -> Result<()> + Sync,
 ) -> Result<Vec<State>> {
+    if threads == 1 {
+        let mut state = new_state();
+        return tasks.try_for_each(|task| work(&mut state, task)).map(|()| vec![state]);
+    }
     let tasks = Mutex::new(tasks.enumerate());
     let next_task = || tasks.lock().unwrap().next();
     let run = || {
