@@ -3,7 +3,7 @@
 //! These are not generic, so that faer's kernels are compiled once.
 
 pub use faer::{Accum, MatMut, MatRef};
-use faer::{ColRef, Par, Side};
+use faer::{Par, Side};
 
 /// `values` as a row-major matrix of `width` columns.
 pub fn matrix(values: &[f32], width: usize) -> MatRef<'_, f32> {
@@ -12,11 +12,6 @@ pub fn matrix(values: &[f32], width: usize) -> MatRef<'_, f32> {
 
 pub fn matrix_mut(values: &mut [f32], width: usize) -> MatMut<'_, f32> {
     MatMut::from_row_major_slice_mut(values, values.len() / width, width)
-}
-
-#[inline(never)]
-pub fn length(vector: &[f32]) -> f32 {
-    ColRef::from_slice(vector).squared_norm_l2().sqrt()
 }
 
 /// Sets `product` to `left × right`, or adds that to it.

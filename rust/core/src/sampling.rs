@@ -3,6 +3,7 @@
 use rand::seq::SliceRandom;
 
 use crate::random::{below, generator, mix};
+use crate::simd::prefetch;
 
 /// A batch of draws is this many runs of this many neighbouring slots.
 const RUN: usize = 16;
@@ -53,9 +54,11 @@ impl NegativeTable {
         let mut left: Vec<f64> = chances.iter().map(|p| p * chances.len() as f64).collect();
         let mut slots: Vec<Slot> =
             words.clone().map(|alias| Slot { own_share: 0, alias }).collect();
-        let (mut light, heavy): (Vec<u32>, Vec<u32>) = words.partition(|&w| left[w as usize] < 1.0);
-        // Or neighbouring slots would have one alias, and a run would draw it again and again.
+        let (mut light, mut heavy): (Vec<u32>, Vec<u32>) =
+            words.partition(|&w| left[w as usize] < 1.0);
+        // Or neighbouring slots would hold the same words, and a run would repeat them.
         light.shuffle(&mut generator(0, &[]));
+        heavy.shuffle(&mut generator(1, &[]));
         for donor in heavy {
             while left[donor as usize] >= 1.0 {
                 let Some(word) = light.pop() else { return Self { slots } };
@@ -79,8 +82,7 @@ impl NegativeTable {
     /// independent. A run's slots share cache lines, and its words' rows share pages.
     pub fn draw_batch(&self, key: u64) -> [u32; BATCH] {
         let (len, mut drawn) = (self.slots.len() as u32, [0; BATCH]);
-        let mut words: [u32; RUN] =
-            std::array::from_fn(|run| below(mix(!key, run as u64) as u32, len));
+        let mut words = self.run_starts(key);
         for (step, drawn) in drawn.chunks_mut(RUN).enumerate() {
             for (run, (word, drawn)) in words.iter_mut().zip(drawn).enumerate() {
                 *drawn = self.pick(*word, mix(key, (step * RUN + run) as u64) as u32);
@@ -88,6 +90,19 @@ impl NegativeTable {
             }
         }
         drawn
+    }
+
+    /// Asks for the slots that [`Self::draw_batch`] will read.
+    pub fn prefetch_batch(&self, key: u64) {
+        for start in self.run_starts(key) {
+            for slot in [0, RUN / 2, RUN - 1] {
+                prefetch::<false>(self.slots.as_ptr().wrapping_add(start as usize + slot).cast());
+            }
+        }
+    }
+
+    fn run_starts(&self, key: u64) -> [u32; RUN] {
+        std::array::from_fn(|run| below(mix(!key, run as u64) as u32, self.slots.len() as u32))
     }
 
     #[inline(always)]

@@ -23,10 +23,25 @@ pub fn times_power_of_two<S: Simd>(value: S::f32s, twos: S::f32s) -> S::f32s {
     (value.bitcast::<S::i32s>() + (twos.to_int::<S::i32s>() << 23)).bitcast()
 }
 
+/// One over the vector's length, and 0 for a zero vector, so that its cosines are 0.
+#[inline(always)]
+pub fn inverse_length(vector: &[f32]) -> f32 {
+    // In 64 bits, where no square overflows, and in lanes, which the compiler vectorises.
+    let square = |&value: &f32| f64::from(value) * f64::from(value);
+    let (groups, rest) = vector.as_chunks::<16>();
+    let mut sums = [0.0; 16];
+    for group in groups {
+        sums.iter_mut().zip(group).for_each(|(sum, value)| *sum += square(value));
+    }
+    let sum = sums.iter().sum::<f64>() + rest.iter().map(square).sum::<f64>();
+    if sum == 0.0 { 0.0 } else { (sum.sqrt().recip() as f32).min(f32::MAX) }
+}
+
 /// Asks for the cache line at `address`, which need not be valid. If it `IS_TO_WRITE`, other cores
 /// give it up at once, which saves a second trip.
 #[inline(always)]
 pub fn prefetch<const IS_TO_WRITE: bool>(address: *const f32) {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
     macro_rules! ask {
         ($to_write:literal, $to_read:literal) => {
             // SAFETY: a prefetch never faults, and changes no register.

@@ -6,7 +6,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use w2vrs_core::control::{MeanLoss, with_pool};
-use w2vrs_core::train::{self, Changes, Job, Part, Parts, RowValues};
+use w2vrs_core::train::{self, Job, Part, Parts, RowValues};
 
 use super::model::{self, Model, PieceTuple, Span};
 use super::source::Source;
@@ -153,7 +153,7 @@ impl Weights {
     ) -> PyResult<RowsOut<'py>> {
         let (model, base) = (&*self.model, self.get()?);
         let changes = changes.iter().map(borrowed).collect::<PyResult<Vec<_>>>()?;
-        let merge = || Changes::merged(model, base, &changes, &(span.0..span.1));
+        let merge = || base.merged(model, &changes, &(span.0..span.1));
         Ok(handed_over(py, job::brief(py, || with_pool(workers, merge))?))
     }
 

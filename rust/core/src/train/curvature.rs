@@ -7,10 +7,14 @@
 
 use std::ops::Range;
 
+use fearless_simd::{Level, dispatch};
+use rayon::prelude::*;
+
 use super::schedule::mean_rate;
-use super::{Architecture, Combine, Model, Part, Weights};
+use super::{Architecture, Combine, Model, Part, Parts, Weights};
 use crate::Result;
-use crate::linalg::{Accum, length, matrix, matrix_mut, multiply, symmetric_eigen};
+use crate::linalg::{Accum, matrix, matrix_mut, multiply, symmetric_eigen};
+use crate::simd::inverse_length;
 
 /// A word of a fixed phrase meets far more curvature than C says, and under hierarchical softmax
 /// its overshoot would grow from round to round. So a longer change is cut, at most to the mean.
@@ -45,8 +49,23 @@ fn weight_of_share(part: Part) -> f64 {
 }
 
 impl Curvature {
+    /// For a round of so many `shards`, the curvature of each part that two of them could change.
+    pub fn of_parts(
+        model: &Model,
+        weights: &Weights,
+        span: &Range<f64>,
+        shards: usize,
+    ) -> Result<Parts<Option<Self>>> {
+        let mut found: Parts<Option<Self>> = Parts::default();
+        let parts = found.0.par_iter_mut().zip(Part::ALL);
+        parts.filter(|(_, part)| shards > 1 && weights[*part].rows() > 0).try_for_each(
+            |(found, part)| Self::new(model, weights, part, span).map(|new| *found = Some(new)),
+        )?;
+        Ok(found)
+    }
+
     /// The curvature that the rows of `part` meet in a round of this `span`.
-    pub fn new(model: &Model, weights: &Weights, part: Part, span: &Range<f64>) -> Result<Self> {
+    fn new(model: &Model, weights: &Weights, part: Part, span: &Range<f64>) -> Result<Self> {
         let (settings, size) = (&model.settings, model.settings.vector_size);
         let mut second_moment = vec![0.0; size * size];
         for other in Part::ALL.into_iter().filter(|other| other.is_output() != part.is_output()) {
@@ -75,13 +94,12 @@ impl Curvature {
         let steepest = self.values.last().copied().unwrap_or(0.0);
         let is_busy = |sum: &&mut SharedSum| (self.pull * sum.share) as f32 * steepest > 1.0;
         self.scale_by_direction(sums.iter_mut().filter(is_busy).collect());
-        for SharedSum { values, shards, .. } in sums {
-            let length = length(values);
-            if length > LONGEST_CHANGE {
-                let scale = trust(length / LONGEST_CHANGE, shards);
+        dispatch!(Level::new(), _simd => for SharedSum { values, shards, .. } in sums {
+            let scale = (LONGEST_CHANGE * inverse_length(values)).max(1.0 / shards);
+            if scale < 1.0 {
                 values.iter_mut().for_each(|value| *value *= scale);
             }
-        }
+        });
     }
 
     fn scale_by_direction(&self, sums: Vec<&mut SharedSum>) {
@@ -92,15 +110,20 @@ impl Curvature {
         let (to, from) = (matrix_mut(&mut along, size), matrix(&changes, size));
         multiply(to, Accum::Replace, from, directions.transpose());
         for (along, sum) in along.chunks_mut(size).zip(&sums) {
-            let pull = (self.pull * sum.share) as f32;
-            for (change, value) in along.iter_mut().zip(&self.values) {
-                *change *= trust(pull * value, sum.shards);
-            }
+            let (pull, shards) = ((self.pull * sum.share) as f32, sum.shards);
+            dispatch!(Level::new(), _simd => scale_each(along, &self.values, pull, shards));
         }
         multiply(matrix_mut(&mut changes, size), Accum::Replace, matrix(&along, size), directions);
         for (sum, scaled) in sums.into_iter().zip(changes.chunks(size)) {
             sum.values.copy_from_slice(scaled);
         }
+    }
+}
+
+#[inline(always)]
+fn scale_each(changes: &mut [f32], curvatures: &[f32], pull: f32, shards: f32) {
+    for (change, curvature) in changes.iter_mut().zip(curvatures) {
+        *change *= trust(pull * curvature, shards);
     }
 }
 

@@ -3,6 +3,7 @@
 mod curvature;
 mod divergence;
 mod epoch;
+mod exchange;
 mod infer;
 mod inputs;
 mod learner;
@@ -21,8 +22,8 @@ mod twin;
 mod weights;
 
 pub use epoch::Job;
+pub use exchange::RowValues;
 pub use infer::infer;
-pub use merge::{Changes, RowValues};
 pub use model::Model;
 pub use rounds::{Piece, Round, plan_rounds};
 pub use settings::{Architecture, Combine, Settings};

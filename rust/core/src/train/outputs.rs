@@ -99,6 +99,7 @@ impl<'a> Outputs<'a> {
         self.drawn.drain(..std::mem::take(&mut self.used));
         self.drawn.extend(self.model.negatives.draw_batch(mix(self.key, self.batches)));
         self.batches += 1;
+        self.model.negatives.prefetch_batch(mix(self.key, self.batches));
     }
 
     /// Steps `inputs` towards `words`, which [`Self::draw`] was last given.

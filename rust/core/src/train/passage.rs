@@ -6,10 +6,13 @@ use super::Source;
 use crate::Result;
 use crate::corpus::{BREAK, END};
 use crate::random::mix;
+use crate::simd::prefetch;
 use crate::vocabulary::NO_ROW;
 
 /// Ids read on either side of a block at first; more are read if its windows reach further.
 const MARGIN: u64 = 128;
+/// An id's row number is asked for this many ids before its use.
+const IDS_AHEAD: usize = 96;
 
 /// Decides which tokens stay. That depends only on their offsets, so neighbouring blocks agree.
 #[derive(Clone, Copy)]
@@ -100,7 +103,9 @@ impl Passage {
         self.item = item;
         let mut kept = 0;
         let ends = runs.map(|ids| {
-            for &id in ids {
+            for (at, &id) in ids.iter().enumerate() {
+                let later = ids.get(at + IDS_AHEAD).map_or(0, |&id| id as usize);
+                prefetch::<false>(subsampler.rows.as_ptr().wrapping_add(later).cast());
                 if id >= BREAK {
                     self.end_sentence(kept);
                     self.item += u64::from(id == END);

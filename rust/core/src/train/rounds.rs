@@ -6,7 +6,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
-use super::merge::Changes;
+use super::curvature::Curvature;
+use super::merge::Replicas;
 use super::schedule::{
     WARM_UP_TOKENS, assign, mean_rate, rates, shuffled_blocks, span_of, workers_fed,
 };
@@ -110,30 +111,20 @@ impl Job<'_> {
             .collect();
         let shard_ids = vec![corpus.id_count() / shards as u64; shards];
         let workers = self.workers.min(shards);
-        let mut replicas = (0..workers).map(|_| weights.try_clone()).collect::<Result<Vec<_>>>()?;
-        let (mut changes, mut loss) = (Changes::zeros(model)?, MeanLoss::default());
         with_pool(workers, || {
-            for round in plan_rounds(&model.settings, &shard_ids, self.epoch) {
-                for pieces in round.pieces.chunks(workers) {
-                    let train = |(replica, piece): (&mut Weights, &Piece)| {
-                        self.train_slice(
-                            replica,
-                            &shard_blocks[piece.shard],
-                            &round.span,
-                            *piece,
-                            1,
-                        )
-                    };
-                    let losses = replicas
-                        .par_iter_mut()
-                        .zip(pieces)
-                        .map(train)
-                        .collect::<Result<Vec<_>>>()?;
-                    losses.into_iter().for_each(|piece| loss += piece);
-                    changes.take_from(&mut replicas[..pieces.len()], weights);
+            let mut replicas = Replicas::new(model, weights, workers)?;
+            let mut loss = MeanLoss::default();
+            for Round { pieces, span } in plan_rounds(&model.settings, &shard_ids, self.epoch) {
+                let curvatures = Curvature::of_parts(model, weights, &span, pieces.len())?;
+                let train = |(replica, piece): (&mut Weights, &Piece)| {
+                    self.train_slice(replica, &shard_blocks[piece.shard], &span, *piece, 1)
+                };
+                let mut turns = pieces.chunks(workers).peekable();
+                while let Some(pieces) = turns.next() {
+                    let losses = replicas.each.par_iter_mut().zip(pieces).map(train);
+                    losses.collect::<Result<Vec<_>>>()?.into_iter().for_each(|piece| loss += piece);
+                    replicas.collect(model, weights, turns.peek().is_none().then_some(&curvatures));
                 }
-                changes.damp(model, weights, &round.span)?;
-                changes.move_into(weights, &mut replicas);
             }
             model.settings.check_loss(loss)
         })

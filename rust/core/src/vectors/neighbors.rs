@@ -8,11 +8,12 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::best::Best;
-use super::rows::{Rows, inverse_length, unit};
+use super::rows::{Rows, unit};
 use super::threads::{ranges, spread};
 use crate::Result;
 use crate::control::Control;
 use crate::error::try_zeros;
+use crate::simd::inverse_length;
 
 const TILE_ROWS: usize = 6;
 const ROWS_A_TASK: usize = 16 * TILE_ROWS;

@@ -6,6 +6,7 @@ use fearless_simd::{Level, dispatch};
 
 use super::threads::{ranges, spread, threads_for};
 use crate::control::Control;
+use crate::simd::inverse_length;
 use crate::{Error, Result};
 
 const ROWS_A_TASK: usize = 1024;
@@ -97,20 +98,6 @@ impl<'a> Rows<'a> {
         }
         Err(Error::Invalid(format!("a query has {width} values, and the vectors {}", self.width)))
     }
-}
-
-/// One over the vector's length, and 0 for a zero vector, so that its cosines are 0.
-#[inline(always)]
-pub fn inverse_length(vector: &[f32]) -> f32 {
-    // In 64 bits, where no square overflows, and in lanes, which the compiler vectorises.
-    let square = |&value: &f32| f64::from(value) * f64::from(value);
-    let (groups, rest) = vector.as_chunks::<16>();
-    let mut sums = [0.0; 16];
-    for group in groups {
-        sums.iter_mut().zip(group).for_each(|(sum, value)| *sum += square(value));
-    }
-    let sum = sums.iter().sum::<f64>() + rest.iter().map(square).sum::<f64>();
-    if sum == 0.0 { 0.0 } else { (sum.sqrt().recip() as f32).min(f32::MAX) }
 }
 
 /// The vector's values, scaled to length 1.

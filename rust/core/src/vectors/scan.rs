@@ -6,10 +6,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
 use super::best::Best;
-use super::rows::{Rows, inverse_length, unit};
+use super::rows::{Rows, unit};
 use super::threads::{ranges, spread, threads_for};
 use crate::control::Control;
-use crate::simd::prefetch;
+use crate::simd::{inverse_length, prefetch};
 use crate::{Error, Result};
 
 const ROWS_A_TASK: usize = 1024;
