@@ -17,7 +17,7 @@ JOBS: dict[str, dict[str, Any]] = {
     "dbow": {"dm": 0, "alpha": 0.025, "sample": 0},
     "dm": {"dm": 1, "dm_mean": 1, "window": 10, "alpha": 0.05, "sample": 1e-4},
 }
-BEST = {"dm": 0, "alpha": 0.025, "sample": 0, "epochs": 10, "negative": 5}
+BEST = {"dm": 0, "alpha": 0.025, "sample": 1e-3, "epochs": 20, "negative": 10, "vector_size": 200}
 # gensim's loop is timed on this many reviews, and scaled to all.
 PEER_INFERS = 3000
 

@@ -43,6 +43,8 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("phrases", "vectors"):
+        return importlib.import_module(f"w2vrs.{name}")
     if name not in _MODULES:
         raise AttributeError(f"module 'w2vrs' has no attribute {name!r}")
     return getattr(importlib.import_module(f"w2vrs.{_MODULES[name]}"), name)
