@@ -11,7 +11,7 @@ fn read(file: &[u8], binary: Option<bool>, limit: usize, block_bytes: usize) -> 
     let decode = Box::new(|key: &[u8]| Ok(String::from_utf8_lossy(key).as_bytes().to_vec()));
     let decoder = KeyDecoder { decode, sees_all: false };
     // A compressed file's size is unknown.
-    let size = (block_bytes % 2 == 0).then_some(file.len() as u64);
+    let size = block_bytes.is_multiple_of(2).then_some(file.len() as u64);
     let mut reader =
         Reader::new(ReadOptions { binary, limit, size, decoder, workers: 1, block_bytes });
     file.chunks(block_bytes).try_for_each(|block| reader.feed(block))?;
