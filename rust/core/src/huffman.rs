@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
+use crate::simd::prefetch;
 use crate::{Error, Result};
 
 /// Marks a child as a word, not an inner node.
@@ -159,6 +160,15 @@ impl Tree {
     #[inline(always)]
     pub fn path(&self, word: u32) -> &[Target] {
         &self.paths[self.path_starts[word as usize]..self.path_starts[word as usize + 1]]
+    }
+
+    /// Asks for the path of a word that comes `soon`, and for where that of a `later` one lies.
+    #[inline(always)]
+    pub fn prefetch(&self, soon: u32, later: u32) {
+        let path = self.path(soon).as_ptr_range();
+        prefetch::<false>(path.start.cast());
+        prefetch::<false>(path.end.wrapping_sub(1).cast());
+        prefetch::<false>(self.path_starts.as_ptr().wrapping_add(later as usize).cast());
     }
 
     /// For each inner node, the sum of `of_words` over the words under it.

@@ -37,6 +37,22 @@ pub fn inverse_length(vector: &[f32]) -> f32 {
     if sum == 0.0 { 0.0 } else { (sum.sqrt().recip() as f32).min(f32::MAX) }
 }
 
+#[cfg(target_arch = "x86_64")]
+fearless_simd::kernel!(
+    /// Each vector's sum. AVX2 is slow to move lanes between a vector's halves, as the portable
+    /// shuffles do at every pass; this does so once.
+    #[inline(always)]
+    pub fn totals_on_avx2(avx2: Avx2, vectors: [[f32; 8]; 8]) -> [f32; 8] {
+        use std::arch::x86_64::{_mm256_add_ps, _mm256_hadd_ps, _mm256_permute2f128_ps};
+        let vector = |at: usize| fearless_simd::f32x8::load_array(avx2, vectors[at]).into();
+        let pair = |at: usize| _mm256_hadd_ps(vector(at), vector(at + 1));
+        let (first, last) = (_mm256_hadd_ps(pair(0), pair(2)), _mm256_hadd_ps(pair(4), pair(6)));
+        let low_halves = _mm256_permute2f128_ps::<0x20>(first, last);
+        let high_halves = _mm256_permute2f128_ps::<0x31>(first, last);
+        fearless_simd::f32x8::simd_from(avx2, _mm256_add_ps(low_halves, high_halves)).to_array()
+    }
+);
+
 /// Asks for the cache line at `address`, which need not be valid. If it `IS_TO_WRITE`, other cores
 /// give it up at once, which saves a second trip.
 #[inline(always)]

@@ -6,13 +6,14 @@ use fearless_simd::prelude::*;
 
 use super::shared::{PrivateRows, Row, View};
 use crate::Result;
+use crate::matrix::LINE;
 
 /// For each input, the row that holds x and the sink that takes its gradient. They are all alive
-/// and `stride` long, and the sinks may be written to.
+/// and `width` long before their padding, and the sinks may be written to.
 #[derive(Clone, Copy)]
 pub struct Inputs<'a> {
     pairs: &'a [(Row, Row)],
-    stride: usize,
+    width: usize,
 }
 
 impl<'a> Inputs<'a> {
@@ -22,8 +23,8 @@ impl<'a> Inputs<'a> {
     }
 
     #[inline(always)]
-    pub fn stride(self) -> usize {
-        self.stride
+    pub fn width(self) -> usize {
+        self.width
     }
 }
 
@@ -46,7 +47,7 @@ impl<'a> Selection<'a> {
 
     #[inline(always)]
     pub fn inputs(&self, places: Range<usize>) -> Inputs<'_> {
-        Inputs { pairs: &self.pairs[places], stride: self.view.stride() }
+        Inputs { pairs: &self.pairs[places], width: self.view.width() }
     }
 
     #[inline(always)]
@@ -79,8 +80,8 @@ pub struct Combined {
 
 /// Calls `$span::<S, N>(..., column)` for each span of a row, of N vectors that fit in registers.
 macro_rules! for_each_span {
-    ($stride:expr, $span:ident($($argument:expr),*)) => {{
-        let (vectors, mut done) = ($stride / S::f32s::LEN, 0);
+    ($width:expr, $span:ident($($argument:expr),*)) => {{
+        let (vectors, mut done) = ($width.div_ceil(S::f32s::LEN), 0);
         while done < vectors {
             let column = done * S::f32s::LEN;
             match vectors - done {
@@ -99,8 +100,8 @@ macro_rules! for_each_span {
 }
 
 impl Combined {
-    pub fn new(stride: usize) -> Result<Self> {
-        let rows = PrivateRows::zeros(2, stride)?;
+    pub fn new(width: usize) -> Result<Self> {
+        let rows = PrivateRows::zeros(2, width)?;
         Ok(Self { pair: [(rows.row(0), rows.row(1))], rows })
     }
 
@@ -108,8 +109,8 @@ impl Combined {
     #[inline(always)]
     pub fn gather<S: Simd>(&self, simd: S, slot: usize, lists: [Inputs; 2], scale: f32) {
         let slot = self.slot(slot, lists);
-        // SAFETY: the spans lie within the stride, which `slot` has checked.
-        unsafe { for_each_span!(lists[0].stride, gather_span(simd, slot, lists, scale)) }
+        // SAFETY: the spans lie within the padded width, which `slot` has checked.
+        unsafe { for_each_span!(lists[0].width, gather_span(simd, slot, lists, scale)) }
     }
 
     /// Adds a slot of the gradient, undivided, to each of `lists`.
@@ -117,19 +118,20 @@ impl Combined {
     pub fn scatter<S: Simd>(&self, simd: S, slot: usize, lists: [Inputs; 2]) {
         let (_, gradient) = self.slot(slot, lists);
         // SAFETY: as in `gather`.
-        unsafe { for_each_span!(lists[0].stride, scatter_span(simd, gradient, lists)) }
+        unsafe { for_each_span!(lists[0].width, scatter_span(simd, gradient, lists)) }
     }
 
     #[inline(always)]
     fn slot(&self, slot: usize, [one, other]: [Inputs; 2]) -> (Row, Row) {
-        assert!(one.stride == other.stride && (slot + 1) * one.stride <= self.rows.stride());
+        let start = slot * one.width.next_multiple_of(LINE);
+        assert!(one.width == other.width && start + one.width <= self.rows.width());
         let [(x, gradient)] = self.pair;
-        (x.skip(slot * one.stride), gradient.skip(slot * one.stride))
+        (x.skip(start), gradient.skip(start))
     }
 
     #[inline(always)]
     pub fn as_input(&self) -> Inputs<'_> {
-        Inputs { pairs: &self.pair, stride: self.rows.stride() }
+        Inputs { pairs: &self.pair, width: self.rows.width() }
     }
 }
 

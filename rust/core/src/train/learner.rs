@@ -74,7 +74,7 @@ impl<'a> Learner<'a> {
             documents: Selection::new(&views[Part::Documents]),
             words_are_still: views[Part::Words].is_still(),
             distinct_from: Vec::new(),
-            combined: Combined::new(views[Part::ThetaNeg].stride())?,
+            combined: Combined::new(views[Part::ThetaNeg].width())?,
             outputs: Outputs::new(model, views),
             group: model.words_a_draw(),
             loss_mask: loss_period - 1,
@@ -146,9 +146,8 @@ impl<'a> Learner<'a> {
             for at in own.clone() {
                 control.check()?;
                 self.words.prefetch(at + most_right as usize + POSITIONS_AHEAD);
-                if let Some(&word) = words.get(at + POSITIONS_AHEAD + self.group) {
-                    self.outputs.prefetch(word);
-                }
+                self.outputs
+                    .prefetch(words.get(at + POSITIONS_AHEAD + self.group..).unwrap_or(&[]));
                 let bits = mix(pace.key, at as u64);
                 self.outputs.rate = pace.rate_at(passage, at);
                 self.outputs.is_measuring = (bits >> 32) as u32 & self.loss_mask == 0;

@@ -57,12 +57,17 @@ impl<'a> Outputs<'a> {
         (self.key, self.batches, self.used) = (key, 0, 0);
     }
 
+    /// Asks for the rows of the first of the `coming` words.
     #[inline(always)]
-    pub fn prefetch(&self, word: u32) {
+    pub fn prefetch(&self, coming: &[u32]) {
+        let Some(&word) = coming.first() else { return };
         if self.model.settings.negative > 0 {
             self.theta_neg.prefetch(self.theta_neg.row(word));
         }
         if let Some(tree) = &self.model.tree {
+            if let [_, _, soon, _, later, ..] = *coming {
+                tree.prefetch(soon, later);
+            }
             for node in
                 tree.path(word).iter().rev().take_while(|node| node.row() >= FIRST_RARE_NODE)
             {

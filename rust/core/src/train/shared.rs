@@ -68,6 +68,8 @@ type Lanes<S> = <<S as Simd>::f32s as SimdBase<S>>::Array;
 pub struct SharedMatrix<'a> {
     first: *mut f32,
     rows: usize,
+    /// A row's length up to its last padding, and with it.
+    width: usize,
     stride: usize,
     is_still: bool,
     borrow: PhantomData<&'a [f32]>,
@@ -81,14 +83,7 @@ unsafe impl Sync for SharedMatrix<'_> {}
 impl<'a> SharedMatrix<'a> {
     /// Each row is `slots` of the matrix's.
     pub fn moving(matrix: &'a mut Matrix, slots: usize) -> Self {
-        let (rows, stride) = (matrix.rows() / slots, matrix.stride() * slots);
-        Self {
-            first: matrix.padded_mut().as_mut_ptr(),
-            rows,
-            stride,
-            is_still: false,
-            borrow: PhantomData,
-        }
+        Self::at(matrix.padded_mut().as_mut_ptr(), matrix, slots)
     }
 
     pub fn all_moving(model: &Model, weights: &'a mut Weights) -> Parts<Self> {
@@ -104,12 +99,17 @@ impl<'a> SharedMatrix<'a> {
 
     /// A matrix that is only read.
     pub fn still(matrix: &'a Matrix, slots: usize) -> Self {
-        let (rows, stride) = (matrix.rows() / slots, matrix.stride() * slots);
+        Self { is_still: true, ..Self::at(matrix.padded().as_ptr().cast_mut(), matrix, slots) }
+    }
+
+    /// `first` is the matrix's first value. The caller chooses a lifetime that the matrix outlives.
+    fn at(first: *mut f32, matrix: &Matrix, slots: usize) -> Self {
         Self {
-            first: matrix.padded().as_ptr().cast_mut(),
-            rows,
-            stride,
-            is_still: true,
+            first,
+            rows: matrix.rows() / slots,
+            width: matrix.stride() * (slots - 1) + matrix.width(),
+            stride: matrix.stride() * slots,
+            is_still: false,
             borrow: PhantomData,
         }
     }
@@ -128,14 +128,11 @@ pub struct PrivateRows {
 }
 
 impl PrivateRows {
-    pub fn zeros(rows: usize, stride: usize) -> Result<Self> {
-        let mut owner = Matrix::zeros(rows, stride)?;
+    pub fn zeros(rows: usize, width: usize) -> Result<Self> {
+        let mut owner = Matrix::zeros(rows, width)?;
         // The buffer stays where it is when its owner moves, and is reached only through this.
-        let (stride, first) = (owner.stride(), owner.padded_mut().as_mut_ptr());
-        Ok(Self {
-            rows: SharedMatrix { first, rows, stride, is_still: false, borrow: PhantomData },
-            _owner: owner,
-        })
+        let rows = SharedMatrix::at(owner.padded_mut().as_mut_ptr(), &owner, 1);
+        Ok(Self { rows, _owner: owner })
     }
 
     #[inline(always)]
@@ -144,8 +141,8 @@ impl PrivateRows {
     }
 
     #[inline(always)]
-    pub fn stride(&self) -> usize {
-        self.rows.stride
+    pub fn width(&self) -> usize {
+        self.rows.width
     }
 }
 
@@ -212,8 +209,8 @@ impl<'a> View<'a> {
     }
 
     #[inline(always)]
-    pub fn stride(&self) -> usize {
-        self.shared.stride
+    pub fn width(&self) -> usize {
+        self.shared.width
     }
 
     /// If so, what [`Self::row`] gives must not be written to.
@@ -231,8 +228,9 @@ impl<'a> View<'a> {
             .get(row.min(self.places.len().wrapping_sub(1)))
             .map_or(COLD, |&place| place);
         let first = select_unpredictable(place == COLD, self.shared.first, self.private.rows.first);
-        Row(first
-            .wrapping_add(select_unpredictable(place == COLD, row, place.into()) * self.stride()))
+        Row(first.wrapping_add(
+            select_unpredictable(place == COLD, row, place.into()) * self.shared.stride,
+        ))
     }
 
     /// A row to read, and the row that takes its changes, which may always be written to.
@@ -246,9 +244,9 @@ impl<'a> View<'a> {
     #[inline(always)]
     pub fn prefetch(&self, row: Row) {
         if self.is_still() {
-            row.prefetch::<false>(self.stride());
+            row.prefetch::<false>(self.shared.stride);
         } else {
-            row.prefetch::<true>(self.stride());
+            row.prefetch::<true>(self.shared.stride);
         }
     }
 
@@ -263,7 +261,7 @@ impl<'a> View<'a> {
                 self.private.row(self.hot.len() + place),
                 self.shared.row(row),
             ];
-            for column in columns::<S>(self.stride()) {
+            for column in columns::<S>(self.width()) {
                 // SAFETY: all three rows are `stride` long, and a still matrix has no hot rows.
                 unsafe {
                     let change = rows[0].load(simd, column) - rows[1].load(simd, column);

@@ -10,6 +10,8 @@ use super::shared::{Row, View, columns};
 use crate::control::MeanLoss;
 use crate::huffman::{Target, summed_loss};
 use crate::simd::times_power_of_two;
+#[cfg(target_arch = "x86_64")]
+use crate::simd::totals_on_avx2;
 
 pub const BLOCK_INPUTS: usize = 16;
 /// Their values and their changes fill AVX2's registers.
@@ -30,7 +32,7 @@ pub fn step<S: Simd>(
     rate: f32,
     loss: Option<&mut MeanLoss>,
 ) {
-    assert!(inputs.stride() == outputs.stride() && inputs.pairs().len() <= BLOCK_INPUTS);
+    assert!(inputs.width() == outputs.width() && inputs.pairs().len() <= BLOCK_INPUTS);
     // Compiled apart, a lone input's gradients stay in registers.
     if inputs.pairs().len() == 1 {
         blocks::<S, true>(simd, inputs.pairs(), outputs, targets, rate, loss);
@@ -56,12 +58,14 @@ fn blocks<S: Simd, const LONE: bool>(
             for targets in targets.chunks(BLOCK_OUTPUTS) {
                 let loss = loss.as_deref_mut();
                 match targets.len() {
-                    1 => block::<S, 1>(simd, inputs, outputs, targets, rate, loss),
-                    2 => block::<S, 2>(simd, inputs, outputs, targets, rate, loss),
-                    3 => block::<S, 3>(simd, inputs, outputs, targets, rate, loss),
-                    4 => block::<S, 4>(simd, inputs, outputs, targets, rate, loss),
-                    5 => block::<S, 5>(simd, inputs, outputs, targets, rate, loss),
-                    _ => block::<S, BLOCK_OUTPUTS>(simd, inputs, outputs, targets, rate, loss),
+                    1 => block::<S, 1, LONE>(simd, inputs, outputs, targets, rate, loss),
+                    2 => block::<S, 2, LONE>(simd, inputs, outputs, targets, rate, loss),
+                    3 => block::<S, 3, LONE>(simd, inputs, outputs, targets, rate, loss),
+                    4 => block::<S, 4, LONE>(simd, inputs, outputs, targets, rate, loss),
+                    5 => block::<S, 5, LONE>(simd, inputs, outputs, targets, rate, loss),
+                    _ => {
+                        block::<S, BLOCK_OUTPUTS, LONE>(simd, inputs, outputs, targets, rate, loss)
+                    }
                 }
             }
         },
@@ -69,7 +73,7 @@ fn blocks<S: Simd, const LONE: bool>(
 }
 
 #[inline(always)]
-fn block<S: Simd, const K: usize>(
+fn block<S: Simd, const K: usize, const LONE: bool>(
     simd: S,
     pairs: &[(Row, Row)],
     outputs: &View,
@@ -77,7 +81,7 @@ fn block<S: Simd, const K: usize>(
     rate: f32,
     loss: Option<&mut MeanLoss>,
 ) {
-    let (stride, lanes) = (outputs.stride(), S::f32s::LEN);
+    let (width, lanes) = (outputs.width(), S::f32s::LEN);
     let (mut thetas, mut labels) = ([Row::NONE; K], 0);
     for k in 0..K {
         thetas[k] = outputs.row(targets[k].row());
@@ -87,26 +91,14 @@ fn block<S: Simd, const K: usize>(
     // First the dot products, a group of lanes an input; then, in their place, each g.
     let mut scores = [[0.0; GROUP]; BLOCK_INPUTS];
     let mut done = 0;
-    // SAFETY: all rows are alive, and `stride` long.
+    // SAFETY: all rows are alive, and `width` long before their padding.
     unsafe {
-        while lanes == 2 * GROUP && done + 2 <= pairs.len() {
-            dots::<S, K, 2>(
-                simd,
-                &pairs[done..],
-                thetas,
-                stride,
-                scores[done..].as_flattened_mut(),
-            );
+        while lanes >= GROUP && done + 2 <= pairs.len() {
+            dots::<S, K, 2>(simd, &pairs[done..], thetas, width, scores[done..].as_flattened_mut());
             done += 2;
         }
         for done in done..pairs.len() {
-            dots::<S, K, 1>(
-                simd,
-                &pairs[done..],
-                thetas,
-                stride,
-                scores[done..].as_flattened_mut(),
-            );
+            dots::<S, K, 1>(simd, &pairs[done..], thetas, width, scores[done..].as_flattened_mut());
         }
     }
     if let Some(loss) = loss {
@@ -123,9 +115,9 @@ fn block<S: Simd, const K: usize>(
     // SAFETY: as above; sinks may be written to, and so may outputs that are not still.
     unsafe {
         if outputs.is_still() {
-            update::<S, K, false>(simd, pairs, thetas, stride, &scores);
+            update::<S, K, LONE, false>(simd, pairs, thetas, width, &scores);
         } else {
-            update::<S, K, true>(simd, pairs, thetas, stride, &scores);
+            update::<S, K, LONE, true>(simd, pairs, thetas, width, &scores);
         }
     }
 }
@@ -133,18 +125,18 @@ fn block<S: Simd, const K: usize>(
 /// The dot products of the first `M` inputs with `thetas`.
 ///
 /// # Safety
-/// All rows are alive, and `stride` long.
+/// All rows are alive, and `width` long before their padding.
 #[inline(always)]
 unsafe fn dots<S: Simd, const K: usize, const M: usize>(
     simd: S,
     inputs: &[(Row, Row)],
     thetas: [Row; K],
-    stride: usize,
+    width: usize,
     scores: &mut [f32],
 ) {
     let (inputs, lanes) = (&inputs[..M], S::f32s::LEN);
     let mut sums = [S::f32s::splat(simd, 0.0); 2 * GROUP];
-    for column in columns::<S>(stride) {
+    for column in columns::<S>(width) {
         for k in 0..K {
             for m in 0..M {
                 // SAFETY: the caller's promise.
@@ -153,6 +145,17 @@ unsafe fn dots<S: Simd, const K: usize, const M: usize>(
                 sums[m * GROUP + k] = x.mul_add(theta, sums[m * GROUP + k]);
             }
         }
+    }
+    #[cfg(target_arch = "x86_64")]
+    if let (GROUP, Some(avx2)) = (lanes, simd.level().as_avx2()) {
+        for m in 0..M {
+            let mut group = [[0.0; GROUP]; GROUP];
+            for k in 0..K {
+                sums[m * GROUP + k].store_slice(&mut group[k]);
+            }
+            scores[m * GROUP..][..GROUP].copy_from_slice(&totals_on_avx2(avx2, group));
+        }
+        return;
     }
     // Each pass adds neighbouring lanes and packs two vectors into one, until a lane is a sum.
     fold_pairs::<S, 8>(&mut sums);
@@ -163,7 +166,7 @@ unsafe fn dots<S: Simd, const K: usize, const M: usize>(
     if lanes >= 16 {
         fold_pairs::<S, 1>(&mut sums);
     }
-    for vector in 0..GROUP.div_ceil(lanes) {
+    for vector in 0..(M * GROUP).div_ceil(lanes) {
         sums[vector].store_slice(&mut scores[vector * lanes..][..lanes]);
     }
 }
@@ -190,34 +193,46 @@ fn sigmoid<S: Simd>(simd: S, x: S::f32s) -> S::f32s {
 }
 
 /// # Safety
-/// All rows are alive, and `stride` long. Sinks may be written to, and `thetas` if they `MOVE`.
+/// All rows are alive, and `width` long before their padding. Sinks may be written to, and `thetas` if they `MOVE`.
 #[inline(always)]
-unsafe fn update<S: Simd, const K: usize, const MOVE: bool>(
+unsafe fn update<S: Simd, const K: usize, const LONE: bool, const MOVE: bool>(
     simd: S,
     inputs: &[(Row, Row)],
     thetas: [Row; K],
-    stride: usize,
+    width: usize,
     gradients: &[[f32; GROUP]; BLOCK_INPUTS],
 ) {
-    for column in columns::<S>(stride) {
-        let mut values = [S::f32s::splat(simd, 0.0); K];
-        let mut changes = values;
+    let zero = S::f32s::splat(simd, 0.0);
+    // Made here, these stay in registers; else they are read again after each store.
+    let mut lone_gradients = [zero; K];
+    for k in 0..K {
+        lone_gradients[k] = S::f32s::splat(simd, gradients[0][k]);
+    }
+    for column in columns::<S>(width) {
+        let (mut values, mut changes, mut x) = ([zero; K], [zero; K], zero);
         // SAFETY: the caller's promise.
         unsafe {
             for k in 0..K {
                 values[k] = thetas[k].load(simd, column);
             }
-            for ((x, sink), gradients) in inputs.iter().zip(gradients) {
-                let (x, mut sum) = (x.load(simd, column), sink.load(simd, column));
+            for ((input, sink), gradients) in inputs.iter().zip(gradients) {
+                x = input.load(simd, column);
+                // Two short chains of additions end sooner than one long one.
+                let mut sums = [sink.load(simd, column), zero];
                 for k in 0..K {
-                    sum = values[k].mul_add(gradients[k], sum);
-                    changes[k] = x.mul_add(gradients[k], changes[k]);
+                    let g =
+                        if LONE { lone_gradients[k] } else { S::f32s::splat(simd, gradients[k]) };
+                    sums[k % 2] = values[k].mul_add(g, sums[k % 2]);
+                    changes[k] = x.mul_add(g, changes[k]);
                 }
-                sink.store::<S>(column, sum);
+                sink.store::<S>(column, sums[0] + sums[1]);
             }
             for k in (0..K).filter(|_| MOVE) {
                 // Loaded afresh, since a row that was drawn twice gets both changes.
-                thetas[k].store::<S>(column, thetas[k].load(simd, column) + changes[k]);
+                let theta = thetas[k].load(simd, column);
+                let moved =
+                    if LONE { x.mul_add(lone_gradients[k], theta) } else { theta + changes[k] };
+                thetas[k].store::<S>(column, moved);
             }
         }
     }
