@@ -39,7 +39,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.11"
+          python-version-file: .python-version
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
@@ -61,7 +61,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.x"
+          python-version-file: .python-version
       - uses: PyO3/maturin-action@v1
         with:
           command: sdist

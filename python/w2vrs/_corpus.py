@@ -4,7 +4,7 @@ import itertools
 import os
 from collections.abc import Iterable, Iterator, Mapping, Set
 from pathlib import Path
-from typing import Any, TypeAlias, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from w2vrs._progress import Report, progress_bar
 from w2vrs._reading import BLOCK_BYTES, check_codec, text_blocks
 from w2vrs._types import FilePath, Key
 
-CorpusLike: TypeAlias = FilePath | Iterable[Any]
+type CorpusLike = FilePath | Iterable[Any]
 
 _KINDS = "a path, an iterable of lines or of token lists, or a 2-D integer array"
 _SENTENCES_BETWEEN_REPORTS = 1024

@@ -1,7 +1,7 @@
 """scikit-learn's conventions, written once for every model."""
 
 import inspect
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
@@ -12,10 +12,8 @@ from w2vrs._corpus import CorpusLike, read_corpus
 from w2vrs._errors import NotFittedError
 from w2vrs._saved import Saved, State
 
-Learned = TypeVar("Learned")
 
-
-class Estimator(Saved, Generic[Learned]):
+class Estimator[Learned](Saved):
     """A model whose constructor only stores its keywords, and whose `fit` replaces `_learned`.
 
     `_learned` holds all that was learned and is replaced whole, so a failed call changes nothing.

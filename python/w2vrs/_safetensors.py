@@ -5,14 +5,14 @@ import math
 import mmap
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from w2vrs._core.vectors import Checksum
 
-Array: TypeAlias = NDArray[Any]
+type Array = NDArray[Any]
 
 LENGTH_BYTES = 8
 MAX_HEADER_BYTES = 100_000_000

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Epoch:
         """A copy, made when first asked for, which must be during the callback."""
         return self.make_model()
 
-    def announce(self, callbacks: Iterable["Callback"]) -> bool:
+    def announce(self, callbacks: Iterable[Callback]) -> bool:
         """Calls every callback, and tells whether any asked to stop."""
         try:
             results = [callback(self) for callback in callbacks]
@@ -28,7 +28,7 @@ class Epoch:
         return any(results)
 
 
-Callback: TypeAlias = Callable[[Epoch], object]
+type Callback = Callable[[Epoch], object]
 
 
 def _refuse_late_snapshot() -> None:

@@ -2,14 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-Key: TypeAlias = str | int
-FilePath: TypeAlias = str | os.PathLike[str]
-Floats: TypeAlias = NDArray[np.float32]
-Counts: TypeAlias = NDArray[np.uint64]
+type Key = str | int
+type FilePath = str | os.PathLike[str]
+type Floats = NDArray[np.float32]
+type Counts = NDArray[np.uint64]
 # For each of a model's four matrices, some rows' numbers and their values end to end.
-Rows: TypeAlias = Sequence[tuple[NDArray[np.uint32], Floats]]
+type Rows = Sequence[tuple[NDArray[np.uint32], Floats]]

@@ -1,5 +1,5 @@
 from collections.abc import Iterable, Sequence
-from typing import Any, Self, TypeAlias, final
+from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,8 +23,8 @@ __all__ = [
     "pool_counts",
 ]
 
-_Span: TypeAlias = tuple[float, float]
-_Piece: TypeAlias = tuple[int, int, int]
+type _Span = tuple[float, float]
+type _Piece = tuple[int, int, int]
 
 @final
 class Tree:

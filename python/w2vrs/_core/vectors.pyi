@@ -1,5 +1,5 @@
 from collections.abc import Callable, Sequence
-from typing import Any, Literal, Self, TypeAlias, final
+from typing import Any, Literal, Self, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ __all__ = [
     "unit",
 ]
 
-_Selection: TypeAlias = int | NDArray[np.uint32]
+type _Selection = int | NDArray[np.uint32]
 
 @final
 class Checksum:

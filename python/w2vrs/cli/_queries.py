@@ -5,7 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Any, TypeAlias
+from typing import Any
 
 from w2vrs._types import Key
 from w2vrs.cli import _files
@@ -13,7 +13,7 @@ from w2vrs.cli._parser import Parser
 from w2vrs.cli._terminal import complain, shown
 
 # From a query's words to its positive and its negative ones.
-Signs: TypeAlias = Callable[[list[str]], tuple[list[str], list[str]]]
+type Signs = Callable[[list[str]], tuple[list[str], list[str]]]
 
 
 def run_similar(parser: Parser, arguments: Sequence[str]) -> int:

@@ -34,7 +34,7 @@ def cluster_text(
     errors: str,
     threads: int | None,
     deterministic: bool,
-) -> Iterator["ClusterText"]:
+) -> Iterator[ClusterText]:
     """The corpus, read by the workers. Afterwards nothing of the training is left on them."""
     if not isinstance(client, Client):
         raise TypeError(f"client must be a dask.distributed.Client, not {client!r:.60}")

@@ -27,7 +27,7 @@ class Vocabulary:
     waiting: Counts = field(default_factory=lambda: no_counts().reshape(0, 2))
     tree: Tree | None = None
 
-    def grown(self, seen: tuple[Keys, Counts], settings: Settings) -> "Vocabulary":
+    def grown(self, seen: tuple[Keys, Counts], settings: Settings) -> Vocabulary:
         limits = settings.min_count, settings.max_final_vocab
         keys, counts, waiting = grow_vocabulary(
             (self.keys, self.counts), self.waiting, seen, *limits

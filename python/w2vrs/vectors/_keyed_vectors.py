@@ -24,7 +24,7 @@ class KeyedVectors(Search, Similarity, Evaluation, Pictures, Word2VecFormat):
     `wv[0]` is the key 0, never row 0. A C-contiguous float32 array is used without a copy.
     """
 
-    def align_to(self, other: "KeyedVectors", keys: Iterable[Key] | None = None) -> Self:
+    def align_to(self, other: KeyedVectors, keys: Iterable[Key] | None = None) -> Self:
         """A copy, rotated so that the shared keys (or `keys`) lie closest to `other`'s.
 
         This is orthogonal Procrustes, so every cosine within the copy is unchanged.

@@ -3,14 +3,13 @@
 import contextlib
 import math
 from collections.abc import Iterator
-from typing import TypeAlias
 
 import numpy as np
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
-Array: TypeAlias = NDArray[np.float64]
+type Array = NDArray[np.float64]
 
 # Lengths are in points, of 1/72 inch.
 _FONT_SIZE = 9

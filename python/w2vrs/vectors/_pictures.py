@@ -20,7 +20,7 @@ MAX_PLOTTED = 1000
 
 
 class Pictures(Table):
-    def plot(self, keys: Iterable[Key], ax: "Axes | None" = None) -> "Axes":
+    def plot(self, keys: Iterable[Key], ax: Axes | None = None) -> Axes:
         """Draws the keys' unit vectors on their two principal components, and returns the axes.
 
         Without `ax` it makes a figure large enough for the labels.

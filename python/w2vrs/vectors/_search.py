@@ -3,7 +3,7 @@
 import numbers
 import warnings
 from collections.abc import Iterable
-from typing import Any, TypeAlias, overload
+from typing import Any, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,9 +15,9 @@ from w2vrs._types import Floats, Key
 from w2vrs.vectors._table import Table, is_key, key_list
 
 # A key, a vector, a `(key or vector, weight)` pair, or several of those.
-Terms: TypeAlias = Any
-Among: TypeAlias = Iterable[Key] | None
-Answers: TypeAlias = list[tuple[Key, float]]
+type Terms = Any
+type Among = Iterable[Key] | None
+type Answers = list[tuple[Key, float]]
 
 _NO_ROW = np.iinfo(np.uint32).max
 
