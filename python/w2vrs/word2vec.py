@@ -85,7 +85,7 @@ class Word2Vec(EmbeddingModel):
         freeze: bool | Iterable[Key] = False,
         callbacks: Iterable[Callback] = (),
         checkpoint: FilePath | None = None,
-        client: Client | None = None,
+        client: "Client | None" = None,  # noqa: UP037 (inspect.signature would evaluate it)
     ) -> Self:
         """Trains from nothing.
 

@@ -20,7 +20,8 @@ MAX_PLOTTED = 1000
 
 
 class Pictures(Table):
-    def plot(self, keys: Iterable[Key], ax: Axes | None = None) -> Axes:
+    # Quoted, since inspect.signature would evaluate them.
+    def plot(self, keys: Iterable[Key], ax: "Axes | None" = None) -> "Axes":  # noqa: UP037
         """Draws the keys' unit vectors on their two principal components, and returns the axes.
 
         Without `ax` it makes a figure large enough for the labels.
