@@ -30,18 +30,20 @@ pub fn cluster(
     rows.check_finite(control, |row| format!("row {row}"))?;
     let mut centres = first_centres(rows, k, &mut generator(seed, &[]), control)?;
     let mut labels = vec![-1; rows.len()];
-    for _ in 0..MAX_ROUNDS {
+    for round in 0..MAX_ROUNDS {
         let candidates = Rows::new(&centres, rows.width())?;
         let search =
             Search { candidates, queries: rows, own_rows: &[], count: 1, no_row: 0, workers };
         let nearest = without_empty_clusters(search.run(control)?, k);
-        let moved = labels.iter().zip(&nearest).filter(|(old, new)| old != new).count();
-        labels = nearest;
+        let old = std::mem::replace(&mut labels, nearest);
+        let moved = old.iter().zip(&labels).filter(|(old, new)| old != new).count();
         if moved * SETTLED < rows.len() {
             break;
         }
-        centres.fill(0.0);
-        dispatch!(Level::new(), _simd => add_to_centres(rows, &labels, &mut centres, control))?;
+        if round == 0 {
+            centres.fill(0.0);
+        }
+        dispatch!(Level::new(), _simd => move_rows(rows, &old, &labels, &mut centres, control))?;
     }
     let (mut numbers, mut unused) = (vec![None; k], 0..);
     for label in &mut labels {
@@ -50,16 +52,21 @@ pub fn cluster(
     Ok(labels)
 }
 
+/// A centre is the sum of its rows' unit vectors, so only the rows that moved change it.
 #[inline(always)]
-fn add_to_centres(
+fn move_rows(
     rows: Rows,
-    labels: &[i64],
+    from: &[i64],
+    to: &[i64],
     centres: &mut [f32],
     control: &Control,
 ) -> Result<()> {
-    for (place, &label) in labels.iter().enumerate() {
-        let centre = &mut centres[label as usize * rows.width()..];
-        centre.iter_mut().zip(unit(rows.get(place))).for_each(|(sum, value)| *sum += value);
+    for place in (0..rows.len()).filter(|&place| from[place] != to[place]) {
+        for (label, sign) in [(from[place], -1.0), (to[place], 1.0)] {
+            let Ok(label) = usize::try_from(label) else { continue };
+            let sums = centres[label * rows.width()..].iter_mut();
+            sums.zip(unit(rows.get(place))).for_each(|(sum, value)| *sum += sign * value);
+        }
         control.check()?;
     }
     Ok(())
