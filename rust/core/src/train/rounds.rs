@@ -11,13 +11,15 @@ use super::merge::Replicas;
 use super::schedule::{
     WARM_UP_TOKENS, assign, mean_rate, rates, shuffled_blocks, span_of, workers_fed,
 };
-use super::{Job, Settings, Weights};
+use super::{Architecture, Job, Settings, Weights};
 use crate::Result;
 use crate::control::{MeanLoss, with_pool};
 use crate::corpus::BLOCK_LEN;
 
 /// A whole training takes this × √shards rounds. Fewer cost quality.
 const ROUNDS: f64 = 19.0;
+/// CBOW loses accuracy on long pieces, so a few shards take more rounds, to make this many.
+const LEAST_CBOW_PIECES: f64 = 256.0;
 const ROUNDS_AN_EPOCH: u64 = 3;
 /// Longer rounds would save little more of the merging.
 const MOST_TOKENS_A_PIECE: u64 = 32 << 20;
@@ -46,7 +48,11 @@ pub fn plan_rounds(settings: &Settings, shard_ids: &[u64], epoch: u64) -> Vec<Ro
     let most_pieces = shards.clone().count().min(workers_fed(settings, ids));
     // The weights go stale faster at a higher rate, so early epochs get more of the rounds.
     let pace = mean_rate(settings, &span_of(epoch)) / settings.alpha.midpoint(settings.min_alpha);
-    let wanted = ROUNDS * (most_pieces as f64).sqrt() * pace / settings.epochs as f64;
+    let mut in_all = ROUNDS * (most_pieces as f64).sqrt();
+    if most_pieces > 1 && matches!(settings.architecture, Architecture::Combined(_)) {
+        in_all = in_all.max(LEAST_CBOW_PIECES / most_pieces as f64);
+    }
+    let wanted = in_all * pace / settings.epochs as f64;
     let slices = (wanted.ceil() as u64).max(ROUNDS_AN_EPOCH).max(largest / MOST_TOKENS_A_PIECE);
     let slices = slices.min(largest.div_ceil(BLOCK_LEN)) as usize;
     let (mut rounds, mut done) = (Vec::<Round>::new(), epoch as f64);
